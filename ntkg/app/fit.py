@@ -19,9 +19,11 @@ from typing import Any
 import torch
 
 import ntkg
+from .devices import device_of
 from .model import Model
 from .provenance import commit, hardware, source_digest
 from ..core.forecaster import Forecaster, Sizes, model_class
+from ..core.processes import by_first, check_alike, is_first
 from ..core.settings import Settings
 from ..core.storage import check_writable
 from ..core.trainer import Job, train
@@ -50,13 +52,6 @@ def _check_trainable(data: Dataset) -> None:
             f"and one to test on.\n{data.name} has facts at {len(set(data.facts.time))} "
             f"time step(s), {len(set(data.split('train').time))} of them for training."
         )
-
-
-def _device(name: str) -> torch.device:
-    gpus = [f"cuda:{number}" for number in range(torch.cuda.device_count())]
-    if name not in (present := ["cpu", *(["cuda", *gpus] if gpus else [])]):
-        raise InputError(f"There is no device {name!r} here. Choose from: {', '.join(present)}.")
-    return torch.device(name)
 
 
 def _checkpoints(out: Path | None, resume: bool) -> list[Path]:
@@ -107,12 +102,29 @@ def _refitted(
 _WHEN_TO_STOP = ("epochs", "updates", "minutes", "patience")  # a resumed run may change these
 
 # %% ../../nbs/app/03_fit.ipynb #c14
+def _jobs(job: Job, settings: Settings, out: Path | None) -> list[Job]:
+    """The `job` for each of the two phases, with `settings` in its identity and a checkpoint."""
+    check_alike("data, model, seed and settings", (job.identity, asdict(settings), job.resume))
+    fixed = {name: value for name, value in asdict(settings).items() if name not in _WHEN_TO_STOP}
+    job = replace(job, identity=job.identity | fixed)
+    paths = by_first(lambda: _checkpoints(out, job.resume))
+    return [replace(job, checkpoint=path) for path in paths] or [job, job]
+
+
+def _finish(fitted: Model, out: Path | None, jobs: list[Job]) -> None:
+    if out is not None:
+        fitted.save(out)
+    for job in jobs:
+        if job.checkpoint:
+            job.checkpoint.unlink(missing_ok=True)
+
+# %% ../../nbs/app/03_fit.ipynb #c15
 def fit(
     data: DataSource,
     model: str = DEFAULT_MODEL,
     *,
     seed: int = 0,
-    device: str = "cpu",
+    device: str | None = None,
     threads: int | None = None,
     valid_from: Any = None,
     test_from: Any = None,
@@ -125,25 +137,19 @@ def fit(
     """Train the registered `model` on `data`. Further keywords, such as `epochs`, are settings.
 
     `out` saves the model there, and `resume` continues an interrupted run with the same `out`.
-    `refit` ends by training on all the facts, for real forecasts.
+    `refit` ends by training on all the facts, for real forecasts. `device` is "cpu" or "cuda";
+    by default a GPU is used if there is one. Under `torchrun`, the processes share the work.
     """
     seed, threads = operator.index(seed), threads and operator.index(threads)
     data = load(data, valid_from=valid_from, test_from=test_from)
-    chosen, where = settings_for(model, data, settings), _device(device)
+    chosen, where = settings_for(model, data, settings), device_of(device)
     _check_trainable(data)
-    checkpoints = _checkpoints(None if out is None else Path(out).expanduser(), resume)
-    identity = {
-        "model": model,
-        "data": checksum(data),
-        "seed": seed,
-        "version of the code": source_digest(model),
-    }
-    identity |= {name: value for name, value in asdict(chosen).items() if name not in _WHEN_TO_STOP}
-    job = Job(seed, None, resume, identity, show_progress=progress)
-    first, second = [replace(job, checkpoint=path) for path in checkpoints] or [job, job]
+    path, source = None if out is None else Path(out).expanduser(), source_digest(model)
+    identity = {"model": model, "data": checksum(data), "seed": seed, "version of the code": source}
+    first, second = _jobs(Job(seed, None, resume, identity, show_progress=progress), chosen, path)
 
     with _runtime(seed, threads, where):
-        if progress:
+        if progress and is_first():
             print(data, file=sys.stderr)
         run: dict[str, Any] = {
             "seed": seed,
@@ -151,7 +157,7 @@ def fit(
             "version": ntkg.__version__,
             "commit": commit(),
         }
-        run |= {"source": source_digest(model), "hardware": hardware(where)}
+        run |= {"source": source, "hardware": hardware(where)}
         fitted = Model(model_class(model)(Sizes.of(data.facts.names), chosen).to(where), data, run)
         done = train(
             fitted.forecaster, data.split("train"), data.split("valid"), fitted.history, first
@@ -163,9 +169,6 @@ def fit(
             done.seconds += seconds
     run |= {"seconds": round(done.seconds, 1), "cpu_seconds": round(done.cpu_seconds, 1)}
     run |= {"best_epoch": done.best_epoch, "curve": done.curve}
-
-    if out is not None:
-        fitted.save(out)
-    for path in checkpoints:
-        path.unlink(missing_ok=True)
+    fitted.run = by_first(lambda: run)
+    by_first(lambda: _finish(fitted, path, [first, second]))
     return fitted

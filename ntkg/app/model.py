@@ -14,11 +14,13 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
+from .devices import device_of
 from ..core.forecaster import Forecaster, Sizes
 from ..core.forecasts import Forecast, forecast_of
 from ..core.growth import grown
 from ..core.metrics import Metrics, evaluate_model
 from ..core.model_files import read_model, write_model
+from ..core.processes import check_alike
 from ..core.query_tables import answer_table, read_questions
 from ..core.questions import Aux, question_of
 from ..data.dataset import SPLITS, Dataset
@@ -88,9 +90,11 @@ class Model:
         return f"{self.forecaster.name} on {self.data!r}"
 
 
-def load_model(path: str | PathLike[str]) -> Model:
-    """Open a model file. No code from it is run."""
-    return Model(*read_model(Path(path).expanduser()))
+def load_model(path: str | PathLike[str], device: str | None = None) -> Model:
+    """Open a model file; on a GPU if there is one, unless `device` is "cpu". It runs no code."""
+    where = device_of(device)
+    forecaster, data, run = read_model(Path(path).expanduser())
+    return Model(forecaster.to(where), data, run)
 
 # %% ../../nbs/app/01_model.ipynb #c08
 def _with_facts(model: Model, fresh: Facts) -> tuple[Forecaster, Dataset, dict[str, Any], History]:
@@ -122,7 +126,9 @@ def evaluate(
     """MRR and Hits@k on the "valid" or "test" split.
 
     `filter` is "time", "time-core" or "raw". `direction` is "both", "object", "subject" or "aux".
+    Under `torchrun` every process calls it, and all get the whole result.
     """
+    check_alike("model and protocol", (repr(model), model.run, split, filter, direction))
     if model.run["refit"]:
         raise InputError(
             "This model was refitted on all its facts, so none are left to evaluate it on. "

@@ -19,6 +19,7 @@ import torch
 
 import ntkg
 from ..core.forecaster import BUILT_IN
+from ..core.processes import place
 from ..layers.precision import has_bfloat16
 
 # %% ../../nbs/app/02_provenance.ipynb #c05
@@ -46,7 +47,8 @@ def hardware(device: torch.device) -> dict[str, Any]:
     return {
         "cpu": torch.cpu.get_capabilities().get("cpu_name") or platform.machine(),
         "cores": os.cpu_count(),
-        "threads": torch.get_num_threads(),
+        "threads": torch.get_num_threads(),  # in each process
+        "processes": place()[1],
         "device": torch.cuda.get_device_name(device) if device.type == "cuda" else device.type,
         "bfloat16": has_bfloat16(),
         "torch": str(torch.__version__),

@@ -16,6 +16,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from .processes import share_of
 from .settings import Settings
 from ..data.facts import Fact, Names
 from ..data.history import History
@@ -137,14 +138,18 @@ _CHUNK_SCORES, _CHUNK_QUERIES = 2**23, 256
 
 
 def scored(
-    model: Forecaster, queries: Queries, history: History
+    model: Forecaster, queries: Queries, history: History, part: tuple[int, int] = (0, 1)
 ) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-    """Chunks of positions in `queries`, each with its `[positions, entities]` log-probabilities."""
+    """Chunks of positions in `queries`, each with its `[positions, entities]` log-probabilities.
+
+    `part=(k, n)` gives only the `k`th of `n` shares of those same chunks.
+    """
     if not model.answers_roles and (queries.role >= 0).any():
         raise InputError(f"The model {model.name} forecasts subjects and objects, not roles.")
     size = int(np.clip(_CHUNK_SCORES // model.sizes.entities, 1, _CHUNK_QUERIES))
     model.eval()
-    for rows in batches(queries.time, size, model.one_time_per_batch):
+    chunks = batches(queries.time, size, model.one_time_per_batch)
+    for rows in chunks[share_of(len(chunks), *part)]:
         chunk = queries[rows]
         with torch.no_grad():
             scores = model.log_probs(chunk, history.as_of(chunk.time.max())).float().cpu().numpy()

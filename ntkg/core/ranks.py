@@ -12,6 +12,7 @@ import numpy as np
 from numba import njit
 
 from .forecaster import Forecaster, scored
+from .processes import gathered, place
 from ..data.facts import Facts, pair_columns, row_ids
 from ..data.history import History
 from ..data.queries import Queries, queries_of
@@ -75,9 +76,9 @@ def _filtered_ranks(
 
 
 def ranks_of(model: Forecaster, exam: Exam, history: History) -> np.ndarray:
-    """The rank of each true answer in `exam`."""
-    ranks = np.empty(len(exam))
-    for rows, scores in scored(model, exam.queries, history):
+    """The rank of each true answer in `exam`. Under `torchrun`, every process must call it."""
+    ranks = np.zeros(len(exam))
+    for rows, scores in scored(model, exam.queries, history, place()):
         truth = exam.answers[rows], exam.low[rows], exam.high[rows], exam.true
         ranks[rows] = _filtered_ranks(scores, *truth)
-    return ranks
+    return np.sum(gathered(ranks), axis=0)

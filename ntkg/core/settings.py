@@ -51,6 +51,7 @@ class Settings:
     patience: int = 3  # stop after this many epochs with no better validation MRR; 0 never stops
     batch_size: int = 256
     learning_rate: float = 1e-3
+    cooldown: float = bounded(0.0, 0, 1)  # the last share of the run, in which the rate falls to 0
     gradient_clip: float = 10.0
     averaging: float = 0.0  # validate and keep the weights' moving average over this many epochs
 

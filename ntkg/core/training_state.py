@@ -6,6 +6,7 @@
 __all__ = ['Progress', 'TrainingState', 'save_checkpoint', 'restore_checkpoint']
 
 # %% ../../nbs/core/06_training_state.ipynb #c02
+import math
 from copy import deepcopy
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
@@ -15,6 +16,7 @@ import torch
 from torch import Tensor
 
 from .forecaster import Forecaster
+from .processes import by_first, copy_from_first, sum_gradients
 from .storage import from_under, read_tensors, under, write_tensors
 from ..errors import InputError
 
@@ -42,18 +44,30 @@ class TrainingState:
         self.optimizer = torch.optim.Adam(self.weights, model.settings.learning_rate, fused=True)
         self.progress = Progress()
 
-    def update(self, loss: Tensor, averaging_rate: float) -> None:
-        """One clipped Adam step on `loss`, and one step of the average."""
+    def update(self, loss: Tensor, learning_rate: float, averaging_rate: float) -> float:
+        """A clipped Adam step on the sum of all processes' `loss`, and a step of the average."""
         self.optimizer.zero_grad()
         loss.backward()
+        if not math.isfinite(total := sum_gradients(self.weights, loss)):
+            raise InputError(f"The loss became {total}. Try a lower learning_rate.")
         if clip := self.model.settings.gradient_clip:
             torch.nn.utils.clip_grad_norm_(self.weights, clip, foreach=True)
+        self.optimizer.param_groups[0]["lr"] = learning_rate
         self.optimizer.step()
-        with torch.no_grad():
-            for mean, weight in zip(self.means, self.weights, strict=True):
-                mean.lerp_(weight, averaging_rate)
-            for copy, buffer in zip(self.average.buffers(), self.model.buffers(), strict=True):
-                copy.copy_(buffer)
+        if self.model.settings.averaging:
+            with torch.no_grad():
+                torch._foreach_lerp_([*self.means], [*self.weights], averaging_rate)
+        return total
+
+    def averaged(self) -> Forecaster:
+        """The average, with the model's buffers; with its weights too, if `averaging` is off."""
+        copies, originals = list(self.average.buffers()), list(self.model.buffers())
+        if not self.model.settings.averaging:
+            copies, originals = [*copies, *self.means], [*originals, *self.weights]
+        for copy, original in zip(copies, originals, strict=True):
+            copy.detach().copy_(original.detach())
+        copy_from_first(self.average)  # buffers, such as a batch norm's, differ between processes
+        return self.average
 
 # %% ../../nbs/core/06_training_state.ipynb #c10
 def save_checkpoint(path: Path, state: TrainingState, identity: dict[str, Any]) -> None:
@@ -64,12 +78,12 @@ def save_checkpoint(path: Path, state: TrainingState, identity: dict[str, Any]) 
     for number, moments in state.optimizer.state_dict()["state"].items():
         tensors |= under(f"optimizer/{number}", moments)
     header = {"identity": identity, "progress": asdict(state.progress)}
-    write_tensors(path, "checkpoint", tensors, header)
+    by_first(lambda: write_tensors(path, "checkpoint", tensors, header))
 
 
 def restore_checkpoint(path: Path, state: TrainingState, identity: dict[str, Any]) -> None:
     """Put `state` back as it was saved to `path`."""
-    tensors, header = read_tensors(path, "checkpoint")
+    tensors, header = by_first(lambda: read_tensors(path, "checkpoint"))
     if differing := [key for key in identity if header["identity"].get(key) != identity[key]]:
         raise InputError(
             f"Can't resume: {path} is from a run with another {', '.join(differing)}. "
