@@ -59,6 +59,10 @@ def _text(value: Any) -> str | list[str] | None:
     return str(value).removesuffix(" 00:00:00") if isinstance(value, datetime) else str(value)
 
 
+def _is_text(cells: pd.Series) -> bool:
+    return pd.api.types.infer_dtype(cells, skipna=False) == "string"
+
+
 def _cleaned(cells: pd.Series, missing: Sequence[str]) -> pd.Series:
     def clean(value: object) -> str | list[str] | None:
         text = _text(value)
@@ -66,7 +70,11 @@ def _cleaned(cells: pd.Series, missing: Sequence[str]) -> pd.Series:
             return [name for name in text if name not in missing] or ""
         return "" if text in missing else text
 
-    texts = pd.Series(list(map(clean, cells.tolist())), cells.index, dtype=object, name=cells.name)
+    # Each value is cleaned once, unless types are mixed: 1 equals True, and lists don't hash.
+    uniform = _is_text(cells) or cells.dtype.kind in "iuM" or cells.dtype == "category"
+    place, values = cells.factorize(use_na_sentinel=False) if uniform else (slice(None), cells)
+    cleaned = np.fromiter(map(clean, values.tolist()), object)[place]
+    texts = pd.Series(cleaned, cells.index, dtype=object, name=cells.name)
     refuse_cell(cells, texts.isna(), "{} is neither a name nor a list of names.")
     return texts
 
@@ -226,15 +234,16 @@ def _table(grid: pd.DataFrame, layout: Layout, missing: Sequence[str]) -> pd.Dat
             is_index = all(map(is_unnamed, header[:at]))
             refuse_cell(cells, (cells != "") & (not is_index), "{} is under no heading.")
     table = pd.DataFrame({name: _cleaned(grid.iloc[:, at], missing) for name, at in used.items()})
-    is_header = (table[list(core)] == [header[at] for at in core.values()]).all(axis=1)
-    table = table[(table != "").any(axis=1) & ~is_header]
+    is_header = np.all([table[name].to_numpy() == header[at] for name, at in core.items()], axis=0)
+    table = table[table.to_numpy().astype(bool).any(axis=1) & ~is_header]
     for name in CORE_COLUMNS:
         if name not in core:
             table[name] = pd.Series("", table.index, dtype=object)
             continue
         cells = table[name].rename(header[core[name]])
-        several = np.array([isinstance(cell, list) for cell in cells.tolist()])
-        refuse_cell(cells, several, f"a fact has one {name}, not {{}}.")
+        if not _is_text(cells):
+            several = np.array([isinstance(cell, list) for cell in cells.tolist()])
+            refuse_cell(cells, several, f"a fact has one {name}, not {{}}.")
         if name not in layout.optional:
             refuse_cell(cells, cells == "", f"the {name} is missing.")
     day = next((name for name in table if name.casefold() == "date"), None)
