@@ -63,8 +63,9 @@ class Names:
 def _numbered(values: pd.Series, known: pd.Index) -> tuple[np.ndarray, pd.Index]:
     """The ids of `values`, and `known` with the new names after it in sorted order."""
     codes, distinct = pd.factorize(values)
-    extended = pd.Index([*known, *sorted(set(distinct) - set(known))], dtype=object)
-    return extended.get_indexer(distinct)[codes], extended
+    if new := sorted(distinct[known.get_indexer(distinct) < 0]):
+        known = pd.Index([*known.tolist(), *new], dtype=object)
+    return known.get_indexer(distinct)[codes], known
 
 # %% ../../nbs/data/02_facts.ipynb #c11
 def row_ids(*columns: np.ndarray) -> np.ndarray:
@@ -140,22 +141,36 @@ class Facts:
 
     def to_frame(self) -> pd.DataFrame:
         """The facts in names, with a column for each role; several entities make a list."""
-        rows = []
-        for fact in map(self.named, range(len(self))):
-            aux = {role: held if len(held) > 1 else held[0] for role, held in fact.aux.items()}
-            rows.append({column: getattr(fact, column) for column in CORE_COLUMNS} | aux)
-        return pd.DataFrame(rows, columns=[*CORE_COLUMNS, *self.names.roles])
+        entities, predicates = self.names.entities.to_numpy(), self.names.predicates.to_numpy()
+        steps, step = np.unique(self.time, return_inverse=True)
+        time = np.array([self.clock.label(each) for each in steps])[step]
+        core = entities[self.subject], predicates[self.predicate], entities[self.object], time
+        _, first, pair_set = np.unique(self.pair_set, return_index=True, return_inverse=True)
+        cells = [
+            {role: held if len(held) > 1 else held[0] for role, held in self.named(row).aux.items()}
+            for row in first
+        ]
+        roles = pd.DataFrame(cells, columns=list(self.names.roles)).take(pair_set)
+        frame = pd.DataFrame(dict(zip(CORE_COLUMNS, core, strict=True)))
+        return pd.concat([frame, roles.set_axis(frame.index)], axis=1)
 
 # %% ../../nbs/data/02_facts.ipynb #c16
+def _numbered_sets(pairs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The number of each row of padded `pairs`, and the distinct sets, with the empty one first."""
+    pairs = np.concatenate([np.full((1, *pairs.shape[1:]), -1, np.int32), pairs])
+    number = row_ids(np.zeros(len(pairs), np.int64), *pair_columns(pairs))
+    return number[1:], pairs[np.unique(number, return_index=True)[1]]
+
+
+def _in_order(facts: Facts) -> Facts:
+    order = row_ids(facts.time, facts.subject, facts.predicate, facts.object, facts.pair_set)
+    return facts.take(np.argsort(order, kind="stable"))
+
+
 def sorted_facts(core: np.ndarray, pairs: np.ndarray, names: Names, clock: Clock) -> Facts:
     """The table of `core` ids, `[4, facts]` as in `CORE_COLUMNS`, and their padded `pairs`."""
-    pairs = np.concatenate([np.full((1, *pairs.shape[1:]), -1, np.int32), pairs])
-    pair_set = row_ids(np.zeros(len(pairs), np.int64), *pair_columns(pairs))
-    pair_sets = pairs[np.unique(pair_set, return_index=True)[1]]
-    columns = np.vstack([core, pair_set[1:]]).astype(np.int64)
-    order = np.argsort(row_ids(*columns[[3, 0, 1, 2, 4]]), kind="stable")
-    subject, predicate, obj, time, pair_set = (column[order] for column in columns)
-    return Facts(subject, predicate, obj, time, pair_set, pair_sets, names, clock)
+    subject, predicate, obj, time = core.astype(np.int64)
+    return _in_order(Facts(subject, predicate, obj, time, *_numbered_sets(pairs), names, clock))
 
 # %% ../../nbs/data/02_facts.ipynb #c18
 def encode(frame: pd.DataFrame, clock: Clock, known: Names | None = None) -> Facts:
@@ -182,9 +197,18 @@ def encode(frame: pd.DataFrame, clock: Clock, known: Names | None = None) -> Fac
 def joined(older: Facts, newer: Facts) -> Facts:
     """One table of both; the names of `newer` must extend those of `older`."""
     width = max(older.pair_sets.shape[1], newer.pair_sets.shape[1])
-    core, pairs = [], []
-    for facts in (older, newer):
-        core.append(np.stack([getattr(facts, column) for column in CORE_COLUMNS]))
-        padding = ((0, 0), (0, width - facts.pair_sets.shape[1]), (0, 0))
-        pairs.append(np.pad(facts.pair_sets, padding, constant_values=-1)[facts.pair_set])
-    return sorted_facts(np.hstack(core), np.concatenate(pairs), newer.names, older.clock)
+    sets = [
+        np.pad(held, ((0, 0), (0, width - held.shape[1]), (0, 0)), constant_values=-1)
+        for held in (older.pair_sets, newer.pair_sets)
+    ]
+    number, pair_sets = _numbered_sets(np.concatenate(sets))
+    old, new = older.columns(), newer.columns()
+    columns: dict[str, Any] = {
+        name: np.concatenate([old[name], new[name]]) for name in CORE_COLUMNS
+    }
+    pair_set = np.concatenate([number[older.pair_set], number[len(sets[0]) + newer.pair_set]])
+    both = Facts(
+        **columns, pair_set=pair_set, pair_sets=pair_sets, names=newer.names, clock=older.clock
+    )
+    in_order = not len(newer) or older.count_before(newer.time[0]) == len(older)
+    return both if in_order else _in_order(both)

@@ -57,7 +57,7 @@ def write_counts(
     counted: Counted, decay: np.ndarray, keys: np.ndarray, time: int, out: np.ndarray, column: Whole
 ) -> np.ndarray:
     """Write each key's 4 decayed counts and its recency from `column` on; return its span."""
-    (known, start, times, _, _), counts = counted
+    (known, start, times, _, _, _, _), counts = counted
     work = np.zeros((4, len(keys)), np.int64)
     low, high, size, bound = work[0], work[1], work[2], work[3]
     size[:] = len(known)

@@ -29,7 +29,7 @@ from ntkg.data.history import (
     by_source_and_target,
     repeated_at,
 )
-from ..data.timeline import Timeline, running_counts, timeline_of
+from ..data.timeline import Timeline, counted, timeline_of
 
 # %% ../../nbs/pathsum/02_index.ipynb #c05
 def _scrambled(values: np.ndarray) -> np.ndarray:
@@ -88,8 +88,7 @@ class Counted(NamedTuple):
 
 
 def _counts(timeline: Timeline, beat: int) -> np.ndarray:
-    counts = [running_counts(timeline, beat * half_life) for half_life in HALF_LIVES]
-    return np.stack(counts, axis=1, dtype=np.float32)
+    return counted(timeline, beat * np.array(HALF_LIVES)).counts
 
 
 def occurrences(facts: Facts, beat: int) -> np.ndarray:
@@ -127,7 +126,7 @@ def _whole_index(facts: Facts, edges: Edges, beat: int) -> Index:
     table = np.stack([*rows, repeated_at(facts, edges)], axis=1)
     by_label = timeline_of(label_key(edges.source, label), edges.time)
     timelines = by_source(facts, edges), by_source_and_relation(facts, edges), by_label
-    counted = [
+    lines = [
         Counted(line, _counts(line, beat))
         for line in (*timelines, by_source_and_target(facts, edges))
     ]
@@ -139,7 +138,7 @@ def _whole_index(facts: Facts, edges: Edges, beat: int) -> Index:
     halvings = np.arange(OLDEST + 1)[:, None] / beat / HALF_LIVES
     decay = np.exp2(-halvings.clip(max=40)).astype(np.float32)  # never quite 0
     tables = table, facts.pair_sets, occurrences(facts, beat), decay, tag, head
-    return Index._make((*tables, *counted, by_relation(facts, edges), by_aux, by_tag))
+    return Index._make((*tables, *lines, by_relation(facts, edges), by_aux, by_tag))
 
 
 @cache
