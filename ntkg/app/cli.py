@@ -7,6 +7,8 @@ __all__ = ['app', 'ModelFile', 'AsJson', 'Device', 'Data', 'Columns', 'Roles', '
            'info', 'fit', 'models', 'evaluate', 'predict', 'observe', 'demo', 'main']
 
 # %% ../../nbs/app/09_cli.ipynb #c02
+import atexit
+import gc
 import json
 import logging
 import sys
@@ -337,7 +339,11 @@ def demo(data: Data = "demo") -> None:
 # %% ../../nbs/app/09_cli.ipynb #c23
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run the command line, and return its exit status."""
-    arguments = sys.argv[1:] if arguments is None else arguments
+    if arguments is None:  # the process is ours
+        arguments = sys.argv[1:]
+        atexit.register(gc.freeze)
+        if arguments[:1] == ["predict"] and not any("--queries" in word for word in arguments):
+            gc.disable()
     try:
         return app(arguments or ["--help"], prog_name="ntkg", standalone_mode=False) or 0
     except (InputError, OSError) as error:

@@ -112,7 +112,8 @@ class Recurrency(Forecaster):
             _, entity, share = self._shares(queries, at, history)
             rest = popular(queries.relation[at], queries.role[at], queries.time[at])
             row[:] = (1 - share.sum()) * rest + np.bincount(entity, share, len(row))
-        return torch.from_numpy(probability).log_()
+        with np.errstate(divide="ignore"):  # NumPy's logarithm is faster than torch's on zeros
+            return torch.from_numpy(np.log(probability, out=probability))
 
     def evidence(self, query: Queries, answer: int, history: History) -> list[Evidence]:
         edges, entity, share = self._shares(query, 0, history)

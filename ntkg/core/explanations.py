@@ -69,9 +69,9 @@ class Explanation:
 
     def to_dict(self) -> dict[str, Any]:
         """The answer and all its evidence, ready for JSON."""
-        evidence = [
-            asdict(piece) | {"facts": list(map(asdict, piece.facts))} for piece in self.evidence
-        ]
+        evidence = [asdict(piece) for piece in self.evidence]
+        for piece in evidence:
+            piece["facts"] = list(piece["facts"])
         return {"entity": self.entity, "probability": self.probability, "evidence": evidence}
 
     def to_frame(self) -> pd.DataFrame:

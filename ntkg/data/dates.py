@@ -8,6 +8,7 @@ __all__ = ['INTEGER', 'refuse_cell', 'parse_times']
 # %% ../../nbs/data/15_dates.ipynb #c02
 import calendar
 import re
+from contextlib import suppress
 
 import numpy as np
 import pandas as pd
@@ -85,7 +86,13 @@ def _since_midnight(clocks: pd.Series) -> np.ndarray:
     return (moments - np.datetime64(0, "s"))[codes]
 
 
+_ISO = re.compile(r"[12]\d{3}-\d\d-\d\d([T ]\d\d:\d\d(:\d\d)?)?", re.ASCII)
+
+
 def _moments(cells: pd.Series, date_format: str | None, exact: bool) -> np.ndarray:
+    if date_format is None and all(map(_ISO.fullmatch, cells)):  # no other spelling can fit
+        with suppress(ValueError):  # an impossible date is refused below, with its line
+            return np.array(cells.tolist(), "datetime64[s]")
     parts = cells.str.extract(_MOMENT).fillna("")
     if date_format is None:
         days = _days(cells, parts["day"])

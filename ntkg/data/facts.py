@@ -143,7 +143,7 @@ class Facts:
         """The facts in names, with a column for each role; several entities make a list."""
         entities, predicates = self.names.entities.to_numpy(), self.names.predicates.to_numpy()
         steps, step = np.unique(self.time, return_inverse=True)
-        time = np.array([self.clock.label(each) for each in steps])[step]
+        time = pd.Index([self.clock.label(each) for each in steps])[step]
         core = entities[self.subject], predicates[self.predicate], entities[self.object], time
         _, first, pair_set = np.unique(self.pair_set, return_index=True, return_inverse=True)
         cells = [

@@ -48,8 +48,8 @@ def _encoded(table: pd.DataFrame, clock: Clock, known: Names | None = None) -> F
     facts = encode(pd.DataFrame(dict(table[list(CORE_COLUMNS)].items()) | roles), clock, known)
     check_limit("entities", len(facts.names.entities))
     for kind in ("entities", "predicates"):
-        older = len(getattr(known, kind)) if known else 0
-        if pairs := _look_alikes(getattr(facts.names, kind), older):
+        names, older = getattr(facts.names, kind), len(getattr(known, kind)) if known else 0
+        if len(names) > older and (pairs := _look_alikes(names.tolist(), older)):
             message = "The %s %a and %a look alike, but are kept apart (such pairs: %d)."
             logging.getLogger("ntkg").warning(message, kind, *pairs[0], len(pairs))
     return facts
