@@ -35,11 +35,14 @@ def generated(name: str, shape: Shape, seed: int = 0) -> Dataset:
         return (count * rng.random(size) ** 3).astype(np.int64)
 
     subject, obj = skewed(shape.entities, 2, pool)
+    rare = min(pool, shape.entities)
+    subject[:rare] = np.arange(rare)  # so that every entity occurs
     if shape.hubs:
         obj[::2] = rng.integers(shape.hubs, size=len(obj[::2]))
     roles = np.broadcast_to(np.arange(shape.pairs), (pool, shape.pairs))
     pairs = np.stack([roles, skewed(shape.entities, pool, shape.pairs)], axis=2).astype(np.int32)
     drawn, time = (rng.integers(count, size=shape.facts) for count in (pool, shape.steps))
+    drawn[:rare] = np.arange(rare)
     core = np.stack([subject[drawn], skewed(shape.predicates, pool)[drawn], obj[drawn], time])
     counts = {"entity": shape.entities, "predicate": shape.predicates, "role": shape.pairs}
     names = Names.of(*([f"{kind} {at}" for at in range(count)] for kind, count in counts.items()))
