@@ -98,6 +98,7 @@ def test_models_and_the_default_come_from_the_registry(run, monkeypatch):
     listed = run("models").out
     assert f"{DEFAULT_MODEL} (the default)" in listed and "learning_rate=" in listed
     assert all(name in listed for name in model_names())
+    assert listed.partition("recurrency:")[2].splitlines()[1].strip() == "(no settings)"
     monkeypatch.setattr("ntkg.app.fit.DEFAULT_MODEL", "recurrency")
     assert "Trained recurrency" in run(FIT).err
 

@@ -69,7 +69,7 @@ def best_answers(log_probs: np.ndarray, names: Names, top: int | None) -> np.nda
         raise InputError(f"top must be at least 1, not {top}.")
     least = -np.inf if top is None or top >= len(log_probs) else np.partition(log_probs, -top)[-top]
     listed = np.flatnonzero((log_probs >= least) & (log_probs > -np.inf))
-    return listed[np.lexsort((names.entities[listed].to_numpy(), -log_probs[listed]))][:top]
+    return listed[np.lexsort((names.entities.to_numpy()[listed], -log_probs[listed]))][:top]
 
 
 def forecast_of(

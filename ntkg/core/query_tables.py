@@ -53,7 +53,7 @@ def read_questions(
                 question = question_of(
                     facts, row["predicate"], row["subject"], row["object"], aux, row.get("ask")
                 )
-                question.to_query(facts.names)  # an unknown name is refused with its line
+                question.ids(facts.names)  # an unknown name is refused with its line
             except InputError as error:
                 raise InputError(f"{table.index.name} {line}: {error}") from None
             step = steps.get(line, question.step)
@@ -65,13 +65,27 @@ def answer_table(
     forecaster: Forecaster, questions: Sequence[Question], history: History, top: int | None = 10
 ) -> pd.DataFrame:
     """A row for each of the `top` answers to each question, best first."""
-    names, rows = history.facts.names, []
+    names, order, best, chances = history.facts.names, [], [], []
     for positions, scores in scored(forecaster, to_queries(questions, names), history):
-        for at, log_probs in zip(positions, scores.astype(np.float64), strict=True):
-            asked = questions[at]
-            core = asked.subject or "", asked.predicate, asked.object or "", asked.time
-            question = at + 1, *core, aux_text(asked.aux), asked.ask or ""
-            for rank, entity in enumerate(best_answers(log_probs, names, top), 1):
-                rows.append((*question, rank, names.entities[entity], np.exp(log_probs[entity])))
-    columns = ["query", *CORE_COLUMNS, "aux", "ask", "rank", "entity", "probability"]
-    return pd.DataFrame(rows, columns=columns).sort_values(["query", "rank"], ignore_index=True)
+        order += positions.tolist()
+        for log_probs in scores:
+            best.append(best_answers(log_probs, names, top))
+            chances.append(np.exp(log_probs[best[-1]], dtype=np.float64))
+    asked = [
+        (
+            each.subject or "",
+            each.predicate,
+            each.object or "",
+            each.time,
+            aux_text(each.aux),
+            each.ask or "",
+        )
+        for each in questions
+    ]
+    query = np.repeat(order, [len(answers) for answers in best])
+    table = pd.DataFrame(asked, columns=[*CORE_COLUMNS, "aux", "ask"]).take(query)
+    table.insert(0, "query", query + 1)
+    table["rank"] = table.groupby("query").cumcount().to_numpy() + 1
+    table["entity"] = names.entities.to_numpy()[np.concatenate(best)]
+    table["probability"] = np.concatenate(chances)
+    return table.sort_values(["query", "rank"], ignore_index=True)
