@@ -27,9 +27,19 @@ class Timeline(NamedTuple):
     horizon: int  # no span reaches this step, whatever is asked
 
 
+def _stable_order(key: np.ndarray) -> np.ndarray:
+    """A stable argsort. Sorting plain numbers is far faster, so positions ride in the low bits."""
+    order = position = np.arange(len(key))
+    low = len(key).bit_length()
+    for shift in range(0, int(key.max(initial=0)).bit_length(), 63 - low):
+        digit = key[order].astype(np.int64, copy=False) >> shift & (2 ** (63 - low) - 1)
+        order = order[np.sort(digit << low | position) & (2**low - 1)]
+    return order
+
+
 def timeline_of(key: np.ndarray, time: np.ndarray, item: np.ndarray | None = None) -> Timeline:
-    """Group items that are in order of `time` by `key`. By default an item is its own position."""
-    order = np.argsort(key, kind="stable")
+    """Group items that are in order of `time` by `key`, from 0. By default an item is its position."""
+    order = _stable_order(key)
     key = key[order]
     start = np.flatnonzero(np.diff(key, prepend=-1, append=-2))[: len(key) + 1]
     item, no_counts = order if item is None else item[order], np.empty((len(key), 0), np.float32)
