@@ -38,7 +38,7 @@ def _stable_order(key: np.ndarray) -> np.ndarray:
 
 
 def timeline_of(key: np.ndarray, time: np.ndarray, item: np.ndarray | None = None) -> Timeline:
-    """Group items that are in order of `time` by `key`, from 0. By default an item is its position."""
+    """Group items in order of `time` by `key`, from 0. By default an item is its position."""
     order = _stable_order(key)
     key = key[order]
     start = np.flatnonzero(np.diff(key, prepend=-1, append=-2))[: len(key) + 1]
