@@ -14,6 +14,8 @@ website:
         contents: baselines/*.ipynb
       - section: MT-Path
         contents: mtpath/*.ipynb
+      - section: LSGAT
+        contents: lsgat/*.ipynb
       - section: PathSum
         contents: pathsum/*.ipynb
       - section: Application

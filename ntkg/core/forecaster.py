@@ -85,6 +85,7 @@ class Forecaster(nn.Module):
 BUILT_IN = {
     "pathsum": "ntkg.pathsum.model",
     "mtpath": "ntkg.mtpath.model",
+    "lsgat": "ntkg.lsgat.model",
     "recurrency": "ntkg.baselines.recurrency",
 }
 _registered: dict[str, type[Forecaster]] = {}
