@@ -13,15 +13,15 @@ from torch import Tensor, nn
 from torch_geometric.explain import Explainer, ExplainerAlgorithm, Explanation
 from torch_geometric.explain.config import MaskType, ModelMode, ModelReturnType
 
-# %% ../../nbs/lsgat/11_explainer.ipynb #c04
+# %% ../../nbs/lsgat/11_explainer.ipynb #c05
 class FactMask(ExplainerAlgorithm):
     """Eq. 4, for a model that takes a `mask` over edges and gives one row of log-probabilities."""
 
     def __init__(
         self,
-        steps: int = 30,
-        rate: float = 3.0,
-        size: float = 0.05,
+        steps: int = 15,
+        rate: float = 5.0,
+        size: float = 0.02,
         entropy: float = 0.002,
         seed: int = 0,
     ) -> None:
@@ -37,6 +37,17 @@ class FactMask(ExplainerAlgorithm):
             ModelReturnType.log_probs,
         )
 
+    def _stepped(self, logits: Tensor, gain: Tensor | float) -> Tensor:
+        """One step, where `gain` is the slope of log P in m. The slope of H is -M."""
+        return logits + self.rate * (gain - self.size + self.entropy * logits).asinh()
+
+    def idle_weight(self) -> float:
+        """Where the mask ends for a fact that has no effect."""
+        logit = torch.zeros((), dtype=torch.float64)
+        for _ in range(self.steps):
+            logit = self._stepped(logit, 0)
+        return logit.sigmoid().item()
+
     @torch.enable_grad()
     def forward(
         self, model: nn.Module, x: Tensor, edge_index: Tensor, *, target: Tensor, **_: Any
@@ -46,11 +57,10 @@ class FactMask(ExplainerAlgorithm):
         for _step in range(self.steps):
             mask = logits.sigmoid().requires_grad_()
             (gain,) = torch.autograd.grad(model(x, edge_index, mask=mask)[0, target].sum(), mask)
-            slope = -gain + self.size - self.entropy * logits  # dH/dm is -M
-            logits = logits - self.rate * slope.asinh()
+            logits = self._stepped(logits, gain)
         return Explanation(edge_mask=logits.double().sigmoid())
 
-
+# %% ../../nbs/lsgat/11_explainer.ipynb #c07
 def explainer_of(model: nn.Module, algorithm: FactMask) -> Explainer:
     """PyG's `Explainer`, set up to explain any `target` of `model`."""
     config = {

@@ -38,6 +38,32 @@ def sampled(
 # %% ../../nbs/lsgat/10_model.ipynb #c08
 PRESETS: dict[str | None, dict[str, Any]] = {
     "nwiki": {"snapshots": 1, "window": 3, "batch_size": 1024, "epochs": 12},
+    "icews18": {
+        "width": 200,
+        "alpha": 0.5,
+        "long_layers": 1,
+        "channels": 8,
+        "entity_dropout": 0.05,
+        "dropout": 0.1,
+        "negatives": 1000,
+        "learning_rate": 5e-3,
+        "epochs": 8,
+        "patience": 1,
+    },
+    **{
+        name: {
+            "window": 200,
+            "long_layers": 1,
+            "channels": 8,
+            "entity_dropout": 0.05,
+            "dropout": 0.1,
+            "negatives": 256,
+            "learning_rate": 2e-3,
+            "averaging": 0.5,
+            "epochs": 5,
+        }
+        for name in ("icews05-15", "nice")
+    },
 }
 
 
