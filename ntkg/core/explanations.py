@@ -63,8 +63,10 @@ class Explanation:
     def strongest(self, top: int) -> list[Evidence]:
         """The `top` strongest pieces, and one more that stands for the rest."""
         rest = [piece.weight for piece in self.evidence[top:]]
+        shares = sum(piece.weight for piece in self.evidence) < 1.001 * self.probability
+        weight, note = (sum(rest), "") if shares else (max(rest, default=0), ", each at most this")
         return self.evidence[:top] + (
-            [Evidence(sum(rest), (), f"{len(rest)} more")] if rest else []
+            [Evidence(weight, (), f"{len(rest)} more{note}")] if rest else []
         )
 
     def to_dict(self) -> dict[str, Any]:
