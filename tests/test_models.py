@@ -18,7 +18,8 @@ STATED = {str(FACTS.named(row)) for row in range(len(FACTS))}
 
 
 def brief_fit(name, **options):
-    return ntkg.fit(DATA, name, updates=12, progress=False, **options)
+    small = {"width": 16, "window": 4, "snapshots": 1} if name == "lsgat" else {}
+    return ntkg.fit(DATA, name, updates=12, progress=False, **small, **options)
 
 
 fitted = cache(brief_fit)
@@ -97,7 +98,10 @@ def test_weights_add_up_to_the_probability_and_probabilities_to_one(name, data):
     for answer in [*forecast.to_frame().entity, data.draw(entity)]:
         explanation = forecast.explain(answer)
         weights = [piece.weight for piece in explanation.evidence]
-        assert sum(weights) == pytest.approx(explanation.probability, rel=1e-5)
+        if name == "lsgat":  # its weights are the values of a mask
+            assert weights and all(0 <= weight <= 1 for weight in weights)
+        else:
+            assert sum(weights) == pytest.approx(explanation.probability, rel=1e-5)
         assert weights == sorted(weights, reverse=True)
         for fact in (fact for piece in explanation.evidence for fact in piece.facts):
             assert str(fact) in STATED and fact.time < forecast.question.time

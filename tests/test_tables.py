@@ -14,6 +14,7 @@ from ntkg.mtpath.settings import ABLATIONS
 TOP = Path(__file__).parents[1]
 TABLES = ["table2-demo", "table3-demo", "table3-claims", "table4-demo", "figure3", "figure3-claims"]
 TABLES += ["pathsum-accuracy", "pathsum-ablation", "pathsum-roles"]
+TABLES += ["lsgat-table1", "lsgat-claims", "lsgat-case-demo"]
 
 
 def files_under(folder):
@@ -33,7 +34,7 @@ def out(tmp_path_factory):
 
 def test_every_table_and_figure_is_written(out):
     expected = {f"{name}.{suffix}" for name in TABLES for suffix in ("csv", "md", "tex")}
-    pictures = ("figure3", "pathsum-reliability")
+    pictures = ("figure3", "pathsum-reliability", "lsgat-case-demo")
     expected |= {f"{name}.{suffix}" for name in pictures for suffix in ("pdf", "png")}
     assert {path.name for path in out.glob("*.*")} == expected
     for name in TABLES:
@@ -42,9 +43,8 @@ def test_every_table_and_figure_is_written(out):
 
 def test_each_run_is_made_once_and_its_record_gives_the_figures(out):
     records = [json.loads(path.read_text()) for path in (out / "runs").glob("*.json")]
-    assert (
-        len(records) == len(model_names()) + len(ABLATIONS) + 2
-    )  # the walker, one ablation of PathSum
+    others = 5  # the walker, the likeness of RE-GCN, LSGAT's two terms, one ablation of PathSum
+    assert len(records) == len(model_names()) + len(ABLATIONS) + others
 
     (full,) = (record for record in records if record["settings"].get("without") == "")
     for name in ("table2-demo", "table3-demo"):
