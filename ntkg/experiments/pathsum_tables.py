@@ -52,13 +52,15 @@ def accuracy_table(study: Study) -> Table:
 # %% ../../nbs/experiments/10_pathsum_tables.ipynb #c07
 INGREDIENTS: dict[str, dict[str, Any]] = {
     "names": {"names": False},
-    "two-step paths": {"two_step_paths": 0},
-    "answers to the predicate": {"predicate_paths": 0},
-    "paths from auxiliary entities": {"anchor_paths": 0},
+    "two-step paths": {"two_steps": False},
+    "companions": {"companions": False},
+    "affinity": {"affinity": False},
+    "answers to the predicate": {"predicate_answers": False},
+    "paths from auxiliary entities": {"anchors": False},
 }
 _MEASURED_ON = {
-    "icews14": list(INGREDIENTS)[:3],
-    "nwiki-late": list(INGREDIENTS)[2:],
+    "icews14": list(INGREDIENTS)[:5],
+    "nwiki-late": list(INGREDIENTS)[4:],
     "demo": ["two-step paths"],
 }
 

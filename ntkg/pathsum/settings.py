@@ -13,20 +13,23 @@ from ..core.settings import Settings, bounded
 # %% ../../nbs/pathsum/01_settings.ipynb #c05
 @dataclass(frozen=True)
 class PathSumSettings(Settings):
-    """How many paths of each kind a query gets, and the size of the network."""
+    """Which kinds of path a query gets, and the size of the network."""
 
     epochs: int = bounded(30, 1)
     batch_size: int = bounded(128, 1)
     learning_rate: float = 4e-3
-    averaging: float = 1.0
+    cooldown: float = bounded(0.8, 0, 1)
 
-    own_paths: int = bounded(128, 0, 1024)  # one step, from the known core entity
-    anchor_paths: int = bounded(32, 0, 1024)  # one step, from or through auxiliary entities
-    predicate_paths: int = bounded(16, 0, 1024)  # anyone's answers to the predicate
-    two_step_paths: int = bounded(64, 0, 1024)
+    targets: int = bounded(48, 1, 1024)  # entities on a query's shortlist
+    anchors: bool = True  # paths from or through auxiliary entities
+    predicate_answers: bool = True  # anyone's answers to the predicate
+    two_steps: bool = True
+    companions: bool = True  # paths by way of entities that act together
+    affinity: bool = True  # whether to learn which labels foretell which
     names: bool = True  # whether "Police (India)" is linked to "India" and to other police
     role_share: float = bounded(0.1, 0, 0.5)  # of training queries, that ask for a role
 
+    path_loss: float = 0.1  # the weight of the loss on the paths' own scores
     path_width: int = bounded(32, 1)
     target_width: int = bounded(64, 1)
     bfloat16: bool = True  # in training, on processors that have it
