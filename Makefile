@@ -48,12 +48,13 @@ test: lint drift
 # PARAMS goes to papermill, as in PARAMS="-p train False". QUICK=1 runs briefly on the demo world,
 # and keeps nothing.
 QUICK_PARAMS = -p data demo -p epochs 1 -p minutes 0.005 -p threads 1 \
-	-p out "$$scratch" -p records "$$scratch" -p model_files "$$scratch"
+	-p out "$$scratch" -p records "$$scratch" -p model_files "$$scratch" \
+	$$(test $$name != fidelity || echo -p queries 4)
 
 .PHONY: tables
 tables: $(INSTALLED)
 	scratch=$$(mktemp -d) && trap 'rm -rf "$$scratch"' EXIT && \
-	for name in table2 table3 table4 figure3 pathsum lsgat_table1 lsgat_case; do \
+	for name in table2 table3 table4 figure3 pathsum lsgat_table1 lsgat_case fidelity; do \
 		papermill nbs/experiments/$$name.ipynb "$$scratch/$$name.ipynb" --no-progress-bar \
 			--log-level WARNING $(if $(filter 1,$(QUICK)),$(QUICK_PARAMS)) $(PARAMS) || exit; \
 	done

@@ -15,6 +15,7 @@ TOP = Path(__file__).parents[1]
 TABLES = ["table2-demo", "table3-demo", "table3-claims", "table4-demo", "figure3", "figure3-claims"]
 TABLES += ["pathsum-accuracy", "pathsum-ablation", "pathsum-roles"]
 TABLES += ["lsgat-table1", "lsgat-claims", "lsgat-case-demo"]
+TABLES += ["fidelity", "fidelity-targets", "fidelity-stability", "fidelity-causes"]
 
 
 def files_under(folder):
@@ -34,7 +35,7 @@ def out(tmp_path_factory):
 
 def test_every_table_and_figure_is_written(out):
     expected = {f"{name}.{suffix}" for name in TABLES for suffix in ("csv", "md", "tex")}
-    pictures = ("figure3", "pathsum-reliability", "lsgat-case-demo")
+    pictures = ("figure3", "pathsum-reliability", "lsgat-case-demo", "fidelity")
     expected |= {f"{name}.{suffix}" for name in pictures for suffix in ("pdf", "png")}
     assert {path.name for path in out.glob("*.*")} == expected
     for name in TABLES:
