@@ -7,6 +7,7 @@ import pytest
 
 import ntkg
 from ntkg.data.demo import demo_world
+from ntkg.experiments.fidelity_trials import cited_causes
 
 WORLD = demo_world()
 FIRST_TEST_ROW = WORLD.data.facts.count_before(WORLD.data.test_from)
@@ -29,10 +30,9 @@ def test_each_one_step_rule_is_found(name, rule):
     assert mrr(fitted(name), rule) > 0.8
 
 
-# PathSum keeps one two-step path for each target, and that is not always the planted one.
-@pytest.mark.parametrize(("name", "least"), [("mtpath", 0.8), ("pathsum", 0.5)])
-def test_the_two_hop_rule_is_found(name, least):
-    assert mrr(fitted(name), "two-hop") > max(least, 1.5 * mrr(fitted("recurrency"), "two-hop"))
+@pytest.mark.parametrize("name", ["mtpath", "pathsum"])
+def test_the_two_hop_rule_is_found(name):
+    assert mrr(fitted(name), "two-hop") > max(0.8, 1.5 * mrr(fitted("recurrency"), "two-hop"))
 
 
 def test_the_auxiliary_rule_needs_the_whole_fact_policy():
@@ -41,17 +41,10 @@ def test_the_auxiliary_rule_needs_the_whole_fact_policy():
     assert mrr(blind, "auxiliary") < mrr(fitted("mtpath"), "auxiliary") - 0.2
 
 
-def test_a_right_two_hop_forecast_of_mtpath_cites_both_causes():
-    facts, cited = WORLD.data.facts, []
-    for row in FIRST_TEST_ROW + np.flatnonzero(WORLD.rule[FIRST_TEST_ROW:] == "two-hop"):
-        deal = facts.named(row)
-        forecast = fitted("mtpath").predict(
-            subject=deal.subject, predicate=deal.predicate, time=deal.time
-        )
-        if (best := forecast.explain()).entity == deal.object:
-            causes = tuple(facts.named(cause) for cause in WORLD.causes[row])
-            cited.append(best.evidence[0].facts == causes)
-    assert len(cited) >= 10 and np.mean(cited) > 0.8
+@pytest.mark.parametrize(("name", "most"), [("pathsum", 200), ("mtpath", 200), ("lsgat", 60)])
+def test_right_forecasts_cite_a_planted_cause(name, most):
+    cited = cited_causes(fitted(name), WORLD, most)["cells"]["cited"]
+    assert len(cited) == most and np.mean(cited) >= 0.9
 
 
 def test_pathsum_finds_the_rules_on_a_finer_clock_too():
