@@ -58,8 +58,8 @@ ACTIVITY = 15
 
 @njit(cache=True)
 def write_activity(
+    graph: Graph,
     index: Index,
-    decay: np.ndarray,
     entities: np.ndarray,
     relation: int,
     label: int,
@@ -67,7 +67,7 @@ def write_activity(
     out: np.ndarray,
 ) -> np.ndarray:
     """Write `ACTIVITY` numbers for each entity; return its span among all edges by source."""
-    keys = np.empty((2, len(entities)), np.int64)
+    keys, decay = np.empty((2, len(entities)), np.int64), graph.decay
     for at, entity in enumerate(entities):
         keys[0, at], keys[1, at] = entity * KEY_BASE + relation, label_key(entity, label)
     write_counts(index.of_relation, decay, keys[0], time, out, np.int64(5))
@@ -105,7 +105,7 @@ def describe_targets(
         _PARTNERS,
     )
     found = write_activity(
-        index, decay, entities, query.relation ^ 1, query.label ^ 1, query.time, out
+        graph, index, entities, query.relation ^ 1, query.label ^ 1, query.time, out
     )
     items, times = index.of_entity.item, index.of_entity.time
     for row, entity in enumerate(entities):

@@ -85,10 +85,8 @@ class Labels(nn.Module):
 
     def of_edges(self, edge: np.ndarray, history: History) -> tuple[Tensor, np.ndarray]:
         """Vectors for the distinct labels of `edge`, and each edge's row; any row for -1."""
-        key, real = np.zeros(len(edge), np.int64), edge >= 0
-        key[real] = (
-            history.edges.relation[edge[real]] * KEY_BASE + history.edges.pair_set[edge[real]]
-        )
+        edges, edge = history.edges, edge.clip(0)
+        key = edges.relation[edge] * KEY_BASE + edges.pair_set[edge] if len(edges.time) else edge
         row, distinct = pd.factorize(key)
         return self(distinct // KEY_BASE, history.facts.pair_sets[distinct % KEY_BASE]), row
 

@@ -134,9 +134,10 @@ def own_round(graph: Graph, index: Index, affinity: Affinity, query: Query, tall
         (index.of_label, label_key(entity, query.label), 128),
     ):
         low, high = latest(timeline, key, query.time, count)
-        while high > low and timeline.item[high - 1] >= reached:  # these have been read
-            high -= 1
+        high = low + int(np.searchsorted(timeline.item[low:high], reached))  # the rest were read
         scan(graph, affinity, query, tally, timeline, (low, high), route, 1.0)
+        if reached == len(graph.edges) and high - low < count:  # that was all its facts
+            break
         reached = timeline.item[low] if high > low else reached
 
 

@@ -153,7 +153,7 @@ def _search(
                 out[at, place, column] = paths[path, column]
 
         write_activity(
-            index, graph.decay, numbers[at, :1], relation, label, time, found.query_features[at:]
+            graph, index, numbers[at, :1], relation, label, time, found.query_features[at:]
         )
         describe_paths(graph, query, tally, kept[:places], found.path_features[at])
         describe_targets(graph, index, affinity, query, tally, targets, of_targets)
