@@ -1,0 +1,40 @@
+"""Files of format 1 must always open. Those in `format1/` are never to be written again.
+
+Each model was fitted briefly on the running example, with tiny settings. `forecasts.json` holds
+what it then answered to `QUESTION`, and `record.json` is the run record of the MT-Path model.
+"""
+
+import json
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+import ntkg
+from ntkg.data.example import running_example
+from ntkg.experiments.intervals import estimate
+from ntkg.experiments.runs import Lab, Run
+
+KEPT = Path(__file__).parent / "format1"
+QUESTION = {"subject": "Kenya", "predicate": "Consult", "aux": {"place": "Accra"}}
+
+
+@pytest.mark.parametrize("name", ["pathsum", "mtpath", "lsgat", "recurrency"])
+def test_a_model_file_opens_and_gives_the_same_forecast(name):
+    model = ntkg.load_model(KEPT / f"{name}.ntkg")
+    assert model.forecaster.name == name
+    pd.testing.assert_frame_equal(model.data.facts.to_frame(), running_example().to_frame())
+
+    stored = json.loads((KEPT / "forecasts.json").read_text())[name]
+    forecast = model.predict(**QUESTION)
+    found = dict(zip(model.data.facts.names.entities, forecast.probabilities, strict=True))
+    assert found == pytest.approx(stored, rel=1e-3, abs=1e-7)
+    assert any(piece.facts for piece in forecast.explain("Ghana").evidence)
+
+
+def test_a_run_record_is_found_and_gives_its_figures(tmp_path):
+    text, model = (KEPT / "record.json").read_text(), ntkg.load_model(KEPT / "mtpath.ntkg")
+    (tmp_path / "record.json").write_text(text)
+    run = Run(model.data, "mtpath", changes=json.loads(text)["settings"])
+    record = Lab(tmp_path, accept_older=True).find(run)
+    assert estimate([record]).value == pytest.approx(100 * ntkg.evaluate(model).mrr, abs=1e-3)
