@@ -33,7 +33,8 @@ def bucket_of(category: np.ndarray, relation: int, pair_sets: np.ndarray, row: W
     mixed = np.int64(relation >> 1)
     for at in range(pair_sets.shape[1]):
         if pair_sets[row, at, 0] >= 0:
-            mixed += 1597 * category[pair_sets[row, at, 1]]
+            kind = category[pair_sets[row, at, 1]]  # squared, so that 1 and 4 differ from 2 and 3
+            mixed += kind * (1597 + 613 * kind + 2 * pair_sets[row, at, 0])
     return mixed % BUCKETS
 
 

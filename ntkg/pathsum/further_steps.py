@@ -71,6 +71,7 @@ def _damping(of_entity: Timeline, decay: np.ndarray, among: tuple[int, int], tim
 
 # %% ../../nbs/pathsum/06_further_steps.ipynb #c07
 _PARTNERS = 24
+_BY_AFFINITY, _LASTING = 16, (1.0, 1.0, 0.3, 0.03)  # an own path's columns, and what each counts
 
 
 @njit(cache=True, fastmath=True)
@@ -81,13 +82,9 @@ def partner_round(
     (paths, _, _, first_path, mass, used), whole = tally, 1e-9
     merit = np.empty(used[0], np.float32)
     for slot in range(used[0]):
-        merit[slot] = (
-            mass[slot, 0]
-            + mass[slot, 16]
-            + mass[slot, 17]
-            + 0.3 * mass[slot, 18]
-            + 0.03 * mass[slot, 19]
-        )
+        merit[slot] = mass[slot, 0]
+        for h in range(4):
+            merit[slot] += _LASTING[h] * mass[slot, _BY_AFFINITY + h]
         merit[slot] *= paths[first_path[slot], ENDS_AT] == OTHER
         whole += mass[slot, 3]
     slots = largest(merit, np.int64(_PARTNERS))

@@ -85,7 +85,7 @@ class Labels(nn.Module):
 
     def of_edges(self, edge: np.ndarray, history: History) -> tuple[Tensor, np.ndarray]:
         """Vectors for the distinct labels of `edge`, and each edge's row; any row for -1."""
-        edges, edge = history.edges, edge.clip(0)
+        edges, edge = history.edges, edge.clip(0).astype(np.int64)
         key = edges.relation[edge] * KEY_BASE + edges.pair_set[edge] if len(edges.time) else edge
         row, distinct = pd.factorize(key)
         return self(distinct // KEY_BASE, history.facts.pair_sets[distinct % KEY_BASE]), row

@@ -41,6 +41,7 @@ class Query(NamedTuple):
     asked: int  # a position: OTHER, or ROLES + role
     pairs: np.ndarray
     can_answer: np.ndarray  # by position
+    since: int = 0  # facts with the query's relation are read back to this step, if there is room
 
 
 @njit(cache=True, inline="always")
@@ -128,9 +129,15 @@ def own_round(graph: Graph, index: Index, affinity: Affinity, query: Query, tall
         len(graph.edges),
         (np.int64(OWN), np.int64(-1), np.int64(KNOWN)),
     )
+    ends = 1 + query.can_answer[ROLES:].sum()  # the most paths that an edge is likely to give
+    related = entity * KEY_BASE + query.relation
+    wanted = (
+        span(index.of_relation, related, query.time)[1]
+        - span(index.of_relation, related, query.since)[1]
+    )
     for timeline, key, count in (
-        (index.of_entity, entity, 1024),
-        (index.of_relation, entity * KEY_BASE + query.relation, 256),
+        (index.of_entity, entity, max(2048 // max(ends, 2), 128)),
+        (index.of_relation, related, max(min(wanted, 2560 // ends**2), 256)),
         (index.of_label, label_key(entity, query.label), 128),
     ):
         low, high = latest(timeline, key, query.time, count)

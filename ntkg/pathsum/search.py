@@ -132,6 +132,7 @@ def _search(
             position,
             pairs[at],
             habits.can_answer[position],
+            time - 80 * habits.beat,
         )
         _rounds(graph, index, affinity, query, tally, wanted)
         votes, worth = count_votes(tally, habits.mixture, found.query_features[at, ACTIVITY:])

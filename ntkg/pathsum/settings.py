@@ -23,7 +23,7 @@ class PathSumSettings(Settings):
     targets: int = bounded(48, 1, 1024)  # entities on a query's shortlist
     anchors: bool = True  # paths from or through auxiliary entities
     predicate_answers: bool = True  # anyone's answers to the predicate
-    two_steps: bool = True
+    two_steps: bool = True  # paths through a partner's own facts
     companions: bool = True  # paths by way of entities that act together
     affinity: bool = True  # whether to learn which labels foretell which
     names: bool = True  # whether "Police (India)" is linked to "India" and to other police

@@ -13,6 +13,7 @@ from .index import PAIR_SET, RELATION, SOURCE, Graph
 from ntkg.pathsum.tally import (
     AGE,
     AMOUNTS,
+    ANCHOR,
     EDGE,
     END,
     ENDS_AT,
@@ -22,7 +23,9 @@ from ntkg.pathsum.tally import (
     MASSES,
     OWN,
     PARENT,
+    PREDICATE,
     Tally,
+    cut_for,
 )
 
 # %% ../../nbs/pathsum/07_shortlist.ipynb #c05
@@ -49,7 +52,9 @@ def count_votes(
     return votes, worth
 
 # %% ../../nbs/pathsum/07_shortlist.ipynb #c08
-_THUMB = np.repeat([8, 32, 32, 32, 8, 1, 4, 4, 4, *[1] * (MASSES // 4 - 9)], 4)
+_THUMB = np.ones(MASSES)
+_THUMB[: FIRST_COLUMN[ANCHOR]] = np.repeat([8, 32, 32, 32, 8], 4)  # own paths, most if they match
+_THUMB[FIRST_COLUMN[ANCHOR] + 4 : FIRST_COLUMN[PREDICATE]] = 4  # anchors that match
 RULE_OF_THUMB = (_THUMB / _THUMB.sum()).astype(np.float32)
 
 
@@ -148,8 +153,9 @@ def keep_reserves(
     tally: Tally, votes: np.ndarray, rank_of: np.ndarray, kept: np.ndarray, kept_votes: np.ndarray
 ) -> None:
     """Write the reserves' paths over the -1 in `kept`, and their votes into `kept_votes`."""
-    first_path, count = tally.first_path, 0
+    first_path, bits, count = tally.first_path, votes.view(np.int32), 0
+    least = cut_for(bits, len(kept) + (rank_of >= 0).sum())
     for slot, vote in enumerate(votes):
-        if rank_of[slot] < 0 and count < len(kept):
+        if rank_of[slot] < 0 and bits[slot] >= least and count < len(kept):
             kept[count], kept_votes[count] = first_path[slot], vote
             count += 1

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['OWN', 'ANCHOR', 'PREDICATE', 'TWO_STEP', 'STAND_IN', 'COMPANION', 'NAMESAKE', 'KINDS', 'AMOUNTS', 'FIRST_COLUMN',
            'MASSES', 'END', 'EDGE', 'AGE', 'PARENT', 'KIND', 'IN_QUERY', 'IN_FACT', 'ENDS_AT', 'KNOWN', 'OTHER',
-           'ROLES', 'ROOM', 'Tally', 'new_tally', 'write_row', 'add_up', 'clear', 'largest']
+           'ROLES', 'ROOM', 'Tally', 'new_tally', 'write_row', 'add_up', 'clear', 'cut_for', 'largest']
 
 # %% ../../nbs/pathsum/04_tally.ipynb #c02
 from typing import NamedTuple
@@ -91,18 +91,25 @@ def clear(tally: Tally) -> None:
 
 # %% ../../nbs/pathsum/04_tally.ipynb #c11
 @njit(cache=True)
-def largest(scores: np.ndarray, count: Whole) -> np.ndarray:
-    """The positions of the `count` largest positive `scores`, best first; the first of equals."""
-    # Floats that aren't negative sort as their bits do, so the cut can be found bit by bit.
-    bits, least = scores.view(np.int32), np.int32(0)
+def cut_for(bits: np.ndarray, count: Whole) -> Whole:
+    """A positive bound that the `count` largest of `bits` reach, and few others."""
+    least = np.int32(0)
     for place in range(30 if len(bits) > count else -1, 18, -1):
         trial, above = np.int32(least | 1 << place), np.int32(0)
         for at in range(len(bits)):
             above += bits[at] >= trial
         least = trial if above >= count else least
+    return max(least, 1)
+
+
+@njit(cache=True)
+def largest(scores: np.ndarray, count: Whole) -> np.ndarray:
+    """The positions of the `count` largest positive `scores`, best first; the first of equals."""
+    bits = scores.view(np.int32)
+    least = cut_for(bits, count)
     chosen, found = np.empty(count + 1, np.int64), 0
     for at in range(len(bits)):
-        if bits[at] >= max(least, 1):
+        if bits[at] >= least:
             place, found = found, min(found + 1, count)
             while place > 0 and bits[chosen[place - 1]] < bits[at]:
                 chosen[place] = chosen[place - 1]
