@@ -21,5 +21,16 @@ website:
       - section: Application
         contents: app/*.ipynb
       - section: Experiments
-        contents: experiments/*.ipynb
+        contents:
+          - experiments/table2.ipynb
+          - experiments/table3.ipynb
+          - experiments/table4.ipynb
+          - experiments/figure3.ipynb
+          - experiments/lsgat_table1.ipynb
+          - experiments/lsgat_case.ipynb
+          - experiments/pathsum.ipynb
+          - experiments/fidelity.ipynb
+          - experiments/benchmark.ipynb
+      - section: Parts of the experiments
+        contents: experiments/*[0-9]_*.ipynb
       - errors.ipynb
