@@ -20,6 +20,7 @@ import torch
 
 import ntkg
 from .devices import device_of
+from .memory import keep_freed_memory
 from .model import Model
 from .provenance import commit, hardware, source_digest
 from ..core.forecaster import Forecaster, Sizes, model_class
@@ -75,6 +76,7 @@ def _runtime(seed: int, threads: int | None, device: torch.device) -> Iterator[N
         raise InputError(f"The seed must be a whole number from 0 to 2^63 - 1, not {seed}.")
     if threads is not None and not 1 <= threads <= 1024:
         raise InputError(f"threads must be from 1 to 1024, not {threads}.")
+    keep_freed_memory()
     threads_before = torch.get_num_threads()
     with torch.random.fork_rng(devices=[device] if device.type == "cuda" else []):
         torch.manual_seed(seed)

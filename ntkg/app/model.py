@@ -15,6 +15,7 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from .devices import device_of
+from .memory import keep_freed_memory
 from ..core.forecaster import Forecaster, Sizes
 from ..core.forecasts import Forecast, forecast_of
 from ..core.growth import grown
@@ -92,6 +93,7 @@ class Model:
 
 def load_model(path: str | PathLike[str], device: str | None = None) -> Model:
     """Open a model file; on a GPU if there is one, unless `device` is "cpu". It runs no code."""
+    keep_freed_memory()
     where = device_of(device)
     forecaster, data, run = read_model(Path(path).expanduser())
     return Model(forecaster.to(where), data, run)
