@@ -6,7 +6,6 @@
 __all__ = ['PARTS', 'warm_up', 'files_of', 'one_epoch', 'against_titer', 'Plan', 'plan_of', 'timings']
 
 # %% ../../nbs/experiments/23_benchmark_parts.ipynb #c02
-import re
 import tempfile
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, fields
@@ -25,7 +24,7 @@ from ..core.storage import write_atomically
 from ..data.load import load
 from ..errors import unknown
 from .shapes import SHAPES, Shape, generated
-from .study import in_checkout
+from .study import check_parameters, in_checkout
 from .timing import Row, in_new_process, timed, timed_python
 from ntkg.experiments.workloads import (
     Files,
@@ -110,9 +109,8 @@ def plan_of(namespace: Mapping[str, Any]) -> Plan:
     given = {parameter.name: namespace[parameter.name] for parameter in fields(Plan)}
     for name in ("again", "models", "data", "command_data"):
         given[name] = list(filter(None, map(str.strip, given[name].split(","))))
-    passed = "".join(cell for cell in namespace["In"] if cell.startswith("# Parameters\n"))
+    check_parameters(namespace, [*given])
     checks: list[tuple[str, list[str], list[str]]] = [
-        ("parameter", re.findall(r"^(\S+) = ", passed, re.MULTILINE), [*given]),
         ("part", given["again"], [*PARTS, "all"]),
         ("model", given["models"], [*BUILT_IN]),
         ("clock", [given["clock"]], ["cpu", "wall"]),
