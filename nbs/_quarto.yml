@@ -1,6 +1,8 @@
 project:
   type: website
 
+filters: [results.lua]
+
 format:
   html:
     theme: cosmo
