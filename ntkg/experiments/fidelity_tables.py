@@ -120,7 +120,7 @@ def targets_table(study: Study, most: int) -> Table:
         "The drop for the cited units, less twice that for random ones, and less that for the "
         "latest; in points. The target for both is to lie above zero.",
         VERDICTS,
-        "The times are those of one explanation on one thread. The first also builds the index.",
+        "The times are those of one explanation on one thread.",
     ]
     return Table("fidelity-targets", "Cited facts against the controls.", rows, notes)
 
