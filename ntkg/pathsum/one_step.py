@@ -25,7 +25,18 @@ from ntkg.pathsum.index import (
     Whole,
     label_key,
 )
-from .tally import ANCHOR, KNOWN, OTHER, OWN, PREDICATE, ROLES, ROOM, Tally, write_row
+from ntkg.pathsum.tally import (
+    ANCHOR,
+    EDGE,
+    KNOWN,
+    OTHER,
+    OWN,
+    PREDICATE,
+    ROLES,
+    ROOM,
+    Tally,
+    write_row,
+)
 
 # %% ../../nbs/pathsum/05_one_step.ipynb #c05
 class Query(NamedTuple):
@@ -75,12 +86,16 @@ def scan(
     among: tuple[int, int],
     route: tuple[Whole, Whole, Whole],
     weight: float,
+    room: Whole,
 ) -> None:
-    """Read the positions `among`, latest first. `route` is the kind, an anchor and its position."""
+    """Read the positions `among`, latest first, until the tally holds `room` paths.
+
+    `route` is the kind of path, an anchor, and the anchor's position in the query.
+    """
     (edges, pair_sets, signature, _, _, _), (category, number, table) = graph, affinity
     (kind, anchor, in_query), (paths, amounts, _, _, _, used) = route, tally
     items, times, pairs, can_answer = timeline.item, timeline.time, query.pairs, query.can_answer
-    count, room = used[1], ROOM * (kind + 1) // 4  # some is always left for the later rounds
+    count = used[1]
     for back in range(among[1] - 1, among[0] - 1, -1):
         if count >= room:
             break
@@ -129,23 +144,24 @@ def own_round(graph: Graph, index: Index, affinity: Affinity, query: Query, tall
         len(graph.edges),
         (np.int64(OWN), np.int64(-1), np.int64(KNOWN)),
     )
-    ends = 1 + query.can_answer[ROLES:].sum()  # the most paths that an edge is likely to give
     related = entity * KEY_BASE + query.relation
     wanted = (
         span(index.of_relation, related, query.time)[1]
         - span(index.of_relation, related, query.since)[1]
     )
-    for timeline, key, count in (
-        (index.of_entity, entity, max(2048 // max(ends, 2), 128)),
-        (index.of_relation, related, max(min(wanted, 2560 // ends**2), 256)),
-        (index.of_label, label_key(entity, query.label), 128),
+    for timeline, key, count, room in (  # each leaves room for the next
+        (index.of_entity, entity, 1024, 2048),
+        (index.of_relation, related, max(min(wanted, 2560), 256), 3584),
+        (index.of_label, label_key(entity, query.label), 128, 4096),
     ):
         low, high = latest(timeline, key, query.time, count)
         high = low + int(np.searchsorted(timeline.item[low:high], reached))  # the rest were read
-        scan(graph, affinity, query, tally, timeline, (low, high), route, 1.0)
-        if reached == len(graph.edges) and high - low < count:  # that was all its facts
-            break
-        reached = timeline.item[low] if high > low else reached
+        first = tally.used[1]
+        scan(graph, affinity, query, tally, timeline, (low, high), route, 1.0, room)
+        if reached == len(graph.edges) and high - low < count and tally.used[1] < room:
+            break  # that was all its facts
+        if tally.used[1] > first:
+            reached = tally.paths[tally.used[1] - 1, EDGE]
 
 
 @njit(cache=True)
@@ -170,6 +186,7 @@ def anchor_round(
                 (low, high),
                 route,
                 (1.0 + high - low) ** -0.5,
+                np.int64(ROOM // 2),
             )
 
 
@@ -180,4 +197,6 @@ def predicate_round(
     """Read anyone's latest answers to the query's relation."""
     among = latest(index.by_relation, query.relation, query.time, np.int64(128))
     route = np.int64(PREDICATE), np.int64(-1), np.int64(KNOWN)
-    scan(graph, affinity, query, tally, index.by_relation, among, route, 1.0)
+    scan(
+        graph, affinity, query, tally, index.by_relation, among, route, 1.0, np.int64(3 * ROOM // 4)
+    )
