@@ -66,7 +66,7 @@ PRESETS: dict[str | None, dict[str, Any]] = {
     },
 }
 
-
+# %% ../../nbs/lsgat/10_model.ipynb #c09
 @register("lsgat")
 class LSGAT(Forecaster):
     """LSGAT, by Chen et al."""

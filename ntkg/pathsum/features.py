@@ -84,7 +84,7 @@ _PARTNERS, _RHYTHM, _TAG, MASS = (
 VOTES = MASS + MASSES
 TARGET_FEATURES = VOTES + 1
 
-
+# %% ../../nbs/pathsum/08_features.ipynb #c12
 @njit(cache=True, fastmath=True, error_model="numpy")
 def describe_targets(
     graph: Graph,
@@ -141,7 +141,7 @@ def describe_targets(
         for column in range(MASSES):
             out[row, MASS + column] = mass[slot, column]
 
-# %% ../../nbs/pathsum/08_features.ipynb #c13
+# %% ../../nbs/pathsum/08_features.ipynb #c14
 @njit(cache=True, fastmath=True, error_model="numpy")
 def describe_meetings(
     graph: Graph, query: Query, tally: Tally, rank_of: np.ndarray, out: np.ndarray
@@ -188,7 +188,7 @@ def describe_tags(
     for entity in entities:
         row_of[tag[entity]] = 0
 
-# %% ../../nbs/pathsum/08_features.ipynb #c17
+# %% ../../nbs/pathsum/08_features.ipynb #c18
 PATH_FEATURES = 16
 
 

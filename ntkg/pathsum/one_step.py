@@ -163,7 +163,7 @@ def own_round(graph: Graph, index: Index, affinity: Affinity, query: Query, tall
         if tally.used[1] > first:
             reached = tally.paths[tally.used[1] - 1, EDGE]
 
-
+# %% ../../nbs/pathsum/05_one_step.ipynb #c11
 @njit(cache=True)
 def anchor_round(
     graph: Graph, index: Index, affinity: Affinity, query: Query, tally: Tally
