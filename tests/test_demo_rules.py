@@ -41,13 +41,10 @@ def test_the_auxiliary_rule_needs_the_whole_fact_policy():
     assert mrr(blind, "auxiliary") < mrr(fitted("mtpath"), "auxiliary") - 0.2
 
 
-# LSGAT has few right forecasts here, so its bound leaves room for another processor's rounding.
-@pytest.mark.parametrize(
-    ("name", "most", "least"), [("pathsum", 200, 0.9), ("mtpath", 200, 0.9), ("lsgat", 50, 0.8)]
-)
-def test_right_forecasts_cite_a_planted_cause(name, most, least):
+@pytest.mark.parametrize(("name", "most"), [("pathsum", 200), ("mtpath", 200), ("lsgat", 60)])
+def test_right_forecasts_cite_a_planted_cause(name, most):
     cited = cited_causes(fitted(name), WORLD, most)["cells"]["cited"]
-    assert len(cited) == most and np.mean(cited) >= least
+    assert len(cited) == most and np.mean(cited) >= 0.9
 
 
 def test_pathsum_finds_the_rules_on_a_finer_clock_too():
