@@ -172,5 +172,24 @@ def test_the_command_line_trains_within_noise_of_one_process(folder, alone):
     assert two.run["curve"][0]["loss"] == pytest.approx(alone.run["curve"][0]["loss"], rel=0.05)
 
 
+LEAVING = """
+import atexit, os, weakref
+import torch
+from ntkg.core.processes import place
+
+atexit.register(lambda: os.write(1, b"freed " if group() is None else b"held "))  # runs last
+place()
+group = weakref.ref(torch.distributed.group.WORLD)
+torch.optim.Adam([torch.zeros(1, requires_grad=True)]).zero_grad()
+torch.distributed.barrier()
+"""
+
+
+def test_the_group_is_freed_before_python_shuts_down(tmp_path):
+    (tmp_path / "leaving.py").write_text(LEAVING)
+    left = torchrun(tmp_path, "leaving.py")
+    assert (left.returncode, left.stdout.split()) == (0, ["freed", "freed"]), left.stderr
+
+
 if __name__ == "__main__":
     program()

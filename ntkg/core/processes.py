@@ -9,6 +9,7 @@ __all__ = ['Result', 'place', 'is_first', 'share_of', 'by_first', 'gathered', 'c
 import atexit
 import os
 from collections.abc import Callable
+from importlib import import_module
 from typing import Any, TypeVar
 
 import torch
@@ -24,6 +25,9 @@ def place() -> tuple[int, int]:
         return 0, 1
     launched = dist.is_torchelastic_launched() and int(os.environ["WORLD_SIZE"]) > 1
     if launched and not dist.is_initialized():
+        # Optimisers import this, and its default arguments would then keep the group's threads
+        # alive while Python shuts down, which now and then aborts the process.
+        import_module("torch.distributed.nn")
         on_gpus = torch.cuda.is_available() and dist.is_nccl_available()
         dist.init_process_group("cpu:gloo,cuda:nccl" if on_gpus else "gloo")
         atexit.register(lambda: dist.is_initialized() and dist.destroy_process_group())
