@@ -9,6 +9,7 @@ __all__ = ['BUILT_IN', 'ModelClass', 'Sizes', 'Evidence', 'Forecaster', 'registe
 # %% ../../nbs/core/02_forecaster.ipynb #c02
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from importlib import import_module
 from typing import Any, ClassVar, NamedTuple, TypeVar
 
@@ -52,6 +53,7 @@ class Forecaster(nn.Module):
     defaults: ClassVar[Settings] = Settings()
     one_time_per_batch: ClassVar[bool] = True
     answers_roles: ClassVar[bool] = False  # whether it can be asked for an auxiliary entity
+    works_ahead: ClassVar[bool] = False  # whether `begin_loss` is worth a thread of its own
 
     def __init__(self, sizes: Sizes, settings: Any) -> None:
         super().__init__()
@@ -69,6 +71,16 @@ class Forecaster(nn.Module):
     def loss(self, queries: Queries, answers: np.ndarray, history: History) -> Tensor:
         """The mean loss of a batch; for REINFORCE, its surrogate."""
         raise NotImplementedError(f"{type(self).__name__} has weights, so it needs a loss.")
+
+    def begin_loss(
+        self, queries: Queries, answers: np.ndarray, history: History
+    ) -> Callable[[], Tensor]:
+        """Do the part of `loss` that needs no weights and no random draws; return the rest."""
+        return partial(self.loss, queries, answers, history)
+
+    def optimizers(self) -> list[torch.optim.Optimizer]:
+        """What moves the weights. The trainer sets their learning rate."""
+        return [torch.optim.Adam(self.parameters(), fused=True)]
 
     def tune(self, validation_mrr: Callable[[], float]) -> None:
         """Make choices after training; `validation_mrr` scores the model as it then stands."""

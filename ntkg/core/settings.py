@@ -49,6 +49,7 @@ class Settings:
     updates: int = 0  # a cap on the batches trained on, over all epochs; 0 is none
     minutes: float = 0.0  # a cap on training, in processor time for each thread; 0 is none
     patience: int = 3  # stop after this many epochs with no better validation MRR; 0 never stops
+    leeway: float = 0.0  # a later epoch is kept if its validation MRR is within this of the best
     batch_size: int = 256
     learning_rate: float = 1e-3
     cooldown: float = bounded(0.0, 0, 1)  # the last share of the run, in which the rate falls to 0

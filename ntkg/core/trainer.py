@@ -19,6 +19,7 @@ import torch
 from torch import Tensor
 from tqdm.auto import tqdm
 
+from .ahead import ahead
 from .forecaster import Forecaster, batches
 from .processes import by_first, copy_from_first, is_first, place, share_of
 from .ranks import exam_of, ranks_of
@@ -50,18 +51,23 @@ def learning_rate(settings: Settings, updates: int, epoch_batches: int) -> float
     return settings.learning_rate * min(1, left / (settings.cooldown * planned))
 
 # %% ../../nbs/core/07_trainer.ipynb #c10
-def _own_loss(
+def _begin_own_loss(
     model: Forecaster, batch: Queries, answers: np.ndarray, history: History, seed: int
-) -> Tensor:
-    """This process's term of the batch's mean loss."""
+) -> Callable[[], Tensor]:
+    """Begin this process's term of the batch's mean loss, and return the rest of the work."""
     (number, processes), history = place(), history.as_of(batch.time.max())
     if processes == 1:
-        return model.loss(batch, answers, history)
+        return model.begin_loss(batch, answers, history)
     own = share_of(len(batch), number, processes, least=2)
     if not (count := len(answers[own])):
-        return torch.zeros((), requires_grad=True)
-    torch.manual_seed(np.random.default_rng([seed, model.updates_done, number]).integers(2**63))
-    return model.loss(batch[own], answers[own], history) * (count / len(batch))
+        return lambda: torch.zeros((), requires_grad=True)
+    finish = model.begin_loss(batch[own], answers[own], history)
+
+    def own_term() -> Tensor:
+        torch.manual_seed(np.random.default_rng([seed, model.updates_done, number]).integers(2**63))
+        return finish() * (count / len(batch))
+
+    return own_term
 
 # %% ../../nbs/core/07_trainer.ipynb #c12
 def _updates(
@@ -74,15 +80,21 @@ def _updates(
     if epoch and (mrr := progress.curve[-1]["valid_mrr"]) is not None:
         title += f", validation MRR {100 * mrr:.2f}"
     left, quiet = plan[progress.batch :], not (job.show_progress and is_first())
-    for rows in tqdm(left, title, len(plan), initial=progress.batch, leave=False, disable=quiet):
-        model.updates_done = progress.updates
-        loss = _own_loss(model, queries[rows], answers[rows], history, job.seed)
-        rate = learning_rate(model.settings, progress.updates, len(plan))
-        # Early on the average spans less, so that it soon forgets the starting weights.
-        spanned = min(model.settings.averaging * len(plan), progress.updates / 8)
-        progress.loss += state.update(loss, rate, averaging_rate=1 / (1 + spanned))
-        progress.batch, progress.updates = progress.batch + 1, progress.updates + 1
-        yield
+
+    def begin(rows: np.ndarray) -> Callable[[], Tensor]:
+        return _begin_own_loss(model, queries[rows], answers[rows], history, job.seed)
+
+    with ahead(begin, left, model.works_ahead) as begun:
+        for loss in tqdm(
+            begun, title, len(plan), initial=progress.batch, leave=False, disable=quiet
+        ):
+            model.updates_done = progress.updates
+            rate = learning_rate(model.settings, progress.updates, len(plan))
+            # Early on the average spans less, so that it soon forgets the starting weights.
+            spanned = min(model.settings.averaging * len(plan), progress.updates / 8)
+            progress.loss += state.update(loss(), rate, averaging_rate=1 / (1 + spanned))
+            progress.batch, progress.updates = progress.batch + 1, progress.updates + 1
+            yield
 
 # %% ../../nbs/core/07_trainer.ipynb #c14
 VALIDATION_QUERIES = 5000
@@ -91,7 +103,8 @@ VALIDATION_QUERIES = 5000
 def _end_epoch(state: TrainingState, mrr: float | None) -> None:
     progress = state.progress
     epoch, loss = len(progress.curve) + 1, progress.loss / max(progress.batch, 1)
-    if mrr is None or all(mrr > earlier["valid_mrr"] for earlier in progress.curve):
+    leeway = state.model.settings.leeway
+    if mrr is None or all(mrr + leeway > earlier["valid_mrr"] for earlier in progress.curve):
         progress.best_epoch, state.best = epoch, deepcopy(state.average.state_dict())
     seconds = round(progress.seconds, 1)
     progress.curve.append({"epoch": epoch, "loss": loss, "valid_mrr": mrr, "seconds": seconds})
@@ -109,7 +122,8 @@ def _is_done(progress: Progress, settings: Settings) -> bool:
     epochs = len(progress.curve)
     if not epochs or progress.batch:  # only a validated epoch can end a run
         return False
-    stale = 0 < settings.patience <= epochs - progress.best_epoch
+    scores = [epoch["valid_mrr"] for epoch in progress.curve]
+    stale = None not in scores and 0 < settings.patience < epochs - scores.index(max(scores))
     return stale or epochs >= settings.epochs or _is_spent(progress, settings)
 
 # %% ../../nbs/core/07_trainer.ipynb #c16

@@ -41,19 +41,22 @@ class TrainingState:
         self.model, self.average = model, deepcopy(model)
         self.best: dict[str, Tensor] = {}
         self.weights, self.means = list(model.parameters()), list(self.average.parameters())
-        self.optimizer = torch.optim.Adam(self.weights, model.settings.learning_rate, fused=True)
+        self.optimizers = model.optimizers()
         self.progress = Progress()
 
     def update(self, loss: Tensor, learning_rate: float, averaging_rate: float) -> float:
-        """A clipped Adam step on the sum of all processes' `loss`, and a step of the average."""
-        self.optimizer.zero_grad()
+        """A clipped step on the sum of all processes' `loss`, and a step of the average."""
+        for optimizer in self.optimizers:
+            optimizer.zero_grad()
         loss.backward()
         if not math.isfinite(total := sum_gradients(self.weights, loss)):
             raise InputError(f"The loss became {total}. Try a lower learning_rate.")
         if clip := self.model.settings.gradient_clip:
             torch.nn.utils.clip_grad_norm_(self.weights, clip, foreach=True)
-        self.optimizer.param_groups[0]["lr"] = learning_rate
-        self.optimizer.step()
+        for optimizer in self.optimizers:
+            for group in optimizer.param_groups:
+                group["lr"] = learning_rate
+            optimizer.step()
         if self.model.settings.averaging:
             with torch.no_grad():
                 torch._foreach_lerp_([*self.means], [*self.weights], averaging_rate)
@@ -75,8 +78,9 @@ def save_checkpoint(path: Path, state: TrainingState, identity: dict[str, Any]) 
     tensors = {"random": torch.get_rng_state(), **under("best", state.best)}
     tensors |= under("model", state.model.state_dict())
     tensors |= under("average", state.average.state_dict())
-    for number, moments in state.optimizer.state_dict()["state"].items():
-        tensors |= under(f"optimizer/{number}", moments)
+    for number, optimizer in enumerate(state.optimizers):
+        for at, moments in optimizer.state_dict()["state"].items():
+            tensors |= under(f"optimizer/{number}/{at}", moments)
     header = {"identity": identity, "progress": asdict(state.progress)}
     by_first(lambda: write_tensors(path, "checkpoint", tensors, header))
 
@@ -91,8 +95,11 @@ def restore_checkpoint(path: Path, state: TrainingState, identity: dict[str, Any
         )
     state.model.load_state_dict(from_under("model", tensors))
     state.average.load_state_dict(from_under("average", tensors))
-    moments = {at: from_under(f"optimizer/{at}", tensors) for at in range(len(state.weights))}
-    moments = {at: saved for at, saved in moments.items() if saved}
-    state.optimizer.load_state_dict(state.optimizer.state_dict() | {"state": moments})
+    for number, optimizer in enumerate(state.optimizers):
+        moments = {
+            at: from_under(f"optimizer/{number}/{at}", tensors) for at in range(len(state.weights))
+        }
+        moments = {at: saved for at, saved in moments.items() if saved}
+        optimizer.load_state_dict(optimizer.state_dict() | {"state": moments})
     state.best, state.progress = from_under("best", tensors), Progress(**header["progress"])
     torch.set_rng_state(tensors["random"])

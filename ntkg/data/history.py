@@ -39,13 +39,19 @@ def edges_of(facts: Facts) -> Edges:
     )
 
 # %% ../../nbs/data/07_history.ipynb #c08
-Builder = Callable[[Facts, Edges], Timeline]
+Builder = Callable[..., Timeline]  # of facts and their edges, and then of what it needs
 STEPWISE: set[Builder] = set()
+_NEEDS: dict[Callable, Callable] = {}
 
 
-def stepwise(build: Builder) -> Builder:
-    """Mark a builder whose items are edges, keyed by what their own step's facts say."""
+def stepwise(build: Builder, needs: Callable[[Facts, Edges], Any] | None = None) -> Builder:
+    """Mark a builder whose items are edges, with keys that no later step changes.
+
+    It may be given only the last facts. If it `needs` something derived, it gets that of them all.
+    """
     STEPWISE.add(build)
+    if needs:
+        _NEEDS[build] = needs
     return build
 
 # %% ../../nbs/data/07_history.ipynb #c09
@@ -68,14 +74,17 @@ class History:
         view.horizon = min(self.horizon, int(time))
         return view
 
-    def derived(self, build: Callable[[Facts, Edges], Derived]) -> Derived:
+    def derived(self, build: Callable[..., Derived]) -> Derived:
         """What `build` makes of the whole table, made once and shared by all views.
 
         An entry that a query uses must mean the same whatever facts come after the query.
         """
         if build not in self._derived:
-            self._derived[build] = build(*self._whole)
+            self._derived[build] = build(*self._whole, *self._needed_by(build))
         return self._derived[build]
+
+    def _needed_by(self, build: Callable) -> list[Any]:
+        return [self.derived(_NEEDS[build])] if build in _NEEDS else []
 
     def timeline(self, build: Builder) -> Timeline:
         """The timeline that `build` makes, such as `by_source`, closed at this view's horizon."""
@@ -95,7 +104,7 @@ class History:
         if self.horizon == NEVER and newer.time.min(initial=NEVER) > self.facts.time.max(initial=0):
             added = grown.facts.take(slice(len(self.facts), None))
             for build in self._derived.keys() & STEPWISE:
-                later = build(added, edges_of(added))
+                later = build(added, edges_of(added), *grown._needed_by(build))
                 later = later._replace(item=later.item + len(self.edges.time))
                 grown._derived[build] = continued(self._derived[build], later)
         return grown

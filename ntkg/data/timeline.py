@@ -130,7 +130,7 @@ def continued(older: Timeline, later: Timeline) -> Timeline:
         keys=keys,
         start=np.concatenate([[0], sizes.cumsum()]),
         time=np.insert(older.time, at, later.time),
-        item=np.insert(older.item, at, later.item),
+        item=np.insert(older.item, at, later.item, axis=0),
         counts=np.insert(older.counts, np.repeat(width * at, width), 0).reshape(sizes.sum(), width),
     )
     _run_counts(both, later.time.min(initial=NEVER))

@@ -53,7 +53,6 @@ def accuracy_table(study: Study) -> Table:
 INGREDIENTS: dict[str, dict[str, Any]] = {
     "names": {"names": False},
     "two-step paths": {"two_steps": False},
-    "companions": {"companions": False},
     "affinity": {"affinity": False},
     "answers to the predicate": {"predicate_answers": False},
     "paths from auxiliary entities": {"anchors": False},

@@ -19,15 +19,16 @@ class PathSumSettings(Settings):
     batch_size: int = bounded(128, 1)
     learning_rate: float = 4e-3
     cooldown: float = bounded(0.8, 0, 1)
+    leeway: float = 0.003
+    weight_decay: float = bounded(0.25, 0, 10)  # of the matrices
 
     targets: int = bounded(48, 1, 1024)  # entities on a query's shortlist
     anchors: bool = True  # paths from or through auxiliary entities
     predicate_answers: bool = True  # anyone's answers to the predicate
     two_steps: bool = True  # paths through a partner's own facts
-    companions: bool = True  # paths by way of entities that act together
     affinity: bool = True  # whether to learn which labels foretell which
-    names: bool = True  # whether "Police (India)" is linked to "India" and to other police
-    role_share: float = bounded(0.1, 0, 0.5)  # of training queries, that ask for a role
+    names: bool = True  # whether names such as "Police (India)" give homes, heads and circles
+    role_share: float = bounded(0.1, 0, 0.5)  # queries for a role, added for each training query
 
     path_loss: float = 0.1  # the weight of the loss on the paths' own scores
     path_width: int = bounded(32, 1)
