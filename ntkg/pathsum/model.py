@@ -63,7 +63,7 @@ def _prepare(model: "PathSum", queries: Queries, answers: np.ndarray, history: H
     if settings.affinity:
         habits.keep(**affinity_of(history, category, beat)._asdict())
 
-    rows = slice(None, None, len(queries) // 3000 | 1)  # odd, to take both directions
+    rows = np.random.default_rng(0).permutation(len(queries))[:3000]
     sample, answers = with_role_queries(queries[rows], answers[rows], settings.role_share)
     found = search(sample, history, habits(), settings)
     query, rank = np.nonzero(found.targets == answers[:, None])

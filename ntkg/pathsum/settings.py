@@ -28,7 +28,7 @@ class PathSumSettings(Settings):
     two_steps: bool = True  # paths through a partner's own facts
     affinity: bool = True  # whether to learn which labels foretell which
     names: bool = True  # whether names such as "Police (India)" give homes, heads and circles
-    role_share: float = bounded(0.1, 0, 0.5)  # queries for a role, added for each training query
+    role_share: float = bounded(0.1, 0, 0.5)  # role queries added, for each one that has pairs
 
     path_loss: float = 0.1  # the weight of the loss on the paths' own scores
     path_width: int = bounded(32, 1)
