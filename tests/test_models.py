@@ -41,6 +41,11 @@ def test_the_same_seed_gives_the_same_result(name, threads):
     assert answers(brief_fit(name, threads=threads)) == answers(brief_fit(name, threads=threads))
 
 
+def test_searching_ahead_on_a_second_thread_changes_no_forecast():
+    one, two = (forecast_of(brief_fit("pathsum", threads=threads), 3000) for threads in (1, 2))
+    np.testing.assert_allclose(two.probabilities, one.probabilities, atol=2e-3)
+
+
 @pytest.mark.parametrize("name", list(BUILT_IN))
 def test_a_saved_model_gives_the_same_forecasts(name, tmp_path):
     fitted(name).save(tmp_path / "model.ntkg")

@@ -11,7 +11,8 @@ from ntkg.data.facts import encode
 from ntkg.data.history import History
 from ntkg.data.queries import queries_of
 
-ENTITIES = [f"Actor {number} (Region {number % 7})" for number in range(60)]
+# Some names give a home, some are one, and the rest must have theirs inferred.
+ENTITIES = [f"Actor {n} (Region {n % 7})" if n % 3 else f"Region {n // 3}" for n in range(60)]
 NOW = 17
 
 

@@ -58,8 +58,8 @@ INGREDIENTS: dict[str, dict[str, Any]] = {
     "paths from auxiliary entities": {"anchors": False},
 }
 _MEASURED_ON = {
-    "icews14": list(INGREDIENTS)[:5],
-    "nwiki-late": list(INGREDIENTS)[4:],
+    "icews14": list(INGREDIENTS)[:4],
+    "nwiki-late": list(INGREDIENTS)[3:],
     "demo": ["two-step paths"],
 }
 
