@@ -85,7 +85,7 @@ QUERY_FEATURES = ACTIVITY + MASSES
 
 
 class Found(NamedTuple):
-    """The targets and paths of a batch of queries. An empty place holds -1, and features of 0."""
+    """The targets and paths of a batch of queries. An empty target or place holds -1."""
 
     query_features: (
         np.ndarray
