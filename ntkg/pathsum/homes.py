@@ -73,9 +73,10 @@ def _vote(
     for at in range(_CANDIDATES):
         leader = at if ballots[entity, at, 1] > ballots[entity, leader, 1] else leader
         cast += max(ballots[entity, at, 1], 0)
-    return int(ballots[entity, leader, 0]), SETTLED if ballots[
-        entity, leader, 1
-    ] > 0.7 * cast else ROVING
+    return (
+        int(ballots[entity, leader, 0]),
+        SETTLED if ballots[entity, leader, 1] > 0.7 * cast else ROVING,
+    )
 
 
 @njit(cache=True)
