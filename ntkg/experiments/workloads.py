@@ -54,14 +54,14 @@ def write_files(data: Dataset, folder: Path, newer: bool = True) -> Files:
 def timed_fit(rows: list[Row], data: Dataset, model: str, device: str, **settings: Any) -> Model:
     """The fitted model. `rows` gets the timing "fit", and "train" if the model has weights."""
     kind, starts = model_class(model), []
-    plain_loss = kind.loss
+    plain_begin = kind.begin_loss
 
-    def loss(self: Any, queries: Any, *rest: Any) -> Any:
+    def begin_loss(self: Any, queries: Any, *rest: Any) -> Any:
         starts.append((time.process_time(), time.perf_counter(), len(queries)))
-        return plain_loss(self, queries, *rest)
+        return plain_begin(self, queries, *rest)
 
     fitting = partial(fit, data, model, device=device, progress=False, **settings)
-    with patch.object(kind, "loss", loss):
+    with patch.object(kind, "begin_loss", begin_loss):
         fitted = timed(rows, "fit", fitting)
     if len(starts) > 3:
         cpu, wall, sizes = zip(*starts[2:], strict=True)
