@@ -484,6 +484,8 @@ d = { 'settings': {'branch': 'main', 'doc_baseurl': '/', 'doc_host': '', 'git_ur
                                                                                                'ntkg/experiments/fidelity_tables.py'),
                                                   'ntkg.experiments.fidelity_tables._shares': ( 'experiments/fidelity_tables.html#_shares',
                                                                                                 'ntkg/experiments/fidelity_tables.py'),
+                                                  'ntkg.experiments.fidelity_tables._trial_rows': ( 'experiments/fidelity_tables.html#_trial_rows',
+                                                                                                    'ntkg/experiments/fidelity_tables.py'),
                                                   'ntkg.experiments.fidelity_tables.causes_table': ( 'experiments/fidelity_tables.html#causes_table',
                                                                                                      'ntkg/experiments/fidelity_tables.py'),
                                                   'ntkg.experiments.fidelity_tables.draw_fidelity': ( 'experiments/fidelity_tables.html#draw_fidelity',

@@ -71,6 +71,16 @@ def verdict(figure: Estimate, least: float) -> str:
     return "met" if figure.low >= least else "met within noise"
 
 # %% ../../nbs/experiments/16_fidelity_tables.ipynb #c09
+def _trial_rows(
+    study: Study, most: int, summary: Callable[[Record], dict[str, Any]]
+) -> list[dict[str, Any]]:
+    return [
+        row
+        for data in study.datasets
+        for row in measured_rows(study, data, "fidelity", most, trials, summary)
+    ]
+
+
 def _effects(record: Record) -> dict[str, Any]:
     columns = {
         f"{kind.title()}, {choice}": f"{kind}_{choice}"
@@ -83,11 +93,7 @@ def _effects(record: Record) -> dict[str, Any]:
 
 def fidelity_table(study: Study, most: int) -> Table:
     """How each variant's probabilities change, on at most `most` right forecasts."""
-    rows = [
-        row
-        for data in study.datasets
-        for row in measured_rows(study, data, "fidelity", most, trials, _effects)
-    ]
+    rows = _trial_rows(study, most, _effects)
     notes = [
         "The mean probability of the answer, in percent, on test queries that the model answers "
         "rightly. Brackets hold 95% intervals, from a bootstrap over test timestamps.",
@@ -111,11 +117,7 @@ def _leads(record: Record) -> dict[str, Any]:
 
 def targets_table(study: Study, most: int) -> Table:
     """The verdicts on `fidelity_table`."""
-    rows = [
-        row
-        for data in study.datasets
-        for row in measured_rows(study, data, "fidelity", most, trials, _leads)
-    ]
+    rows = _trial_rows(study, most, _leads)
     notes = [
         "The drop for the cited units, less twice that for random ones, and less that for the "
         "latest; in points. The target for both is to lie above zero.",

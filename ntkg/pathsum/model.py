@@ -144,9 +144,7 @@ class PathSum(Forecaster):
 
     def log_probs(self, queries: Queries, history: History) -> Tensor:
         columns = queries.time, queries.entity, queries.relation, queries.other, queries.role
-        same = row_ids(
-            *columns, *pair_columns(queries.pairs)
-        )  # a query with two answers comes twice
+        same = row_ids(*columns, *pair_columns(queries.pairs))  # two answers, one query
         distinct = queries[np.unique(same, return_index=True)[1]]
         found, of_entity = self.find(distinct, history)
         shares = next(self.shares(distinct, found, history))
