@@ -147,7 +147,7 @@ def batches(
     return parts if rng is None else [parts[at] for at in rng.permutation(len(parts))]
 
 # %% ../../nbs/core/02_forecaster.ipynb #c15
-_CHUNK_SCORES, _CHUNK_QUERIES = 2**23, 256
+_CHUNK_SCORES, _CHUNK_QUERIES = 2**23, 512
 
 
 def scored(
@@ -161,7 +161,8 @@ def scored(
         raise InputError(f"The model {model.name} forecasts subjects and objects, not roles.")
     size = int(np.clip(_CHUNK_SCORES // model.sizes.entities, 1, _CHUNK_QUERIES))
     model.eval()
-    chunks = batches(queries.time, size, model.one_time_per_batch)
+    order = np.lexsort((queries.relation, queries.entity, queries.time))
+    chunks = [order[rows] for rows in batches(queries.time[order], size, model.one_time_per_batch)]
     for rows in chunks[share_of(len(chunks), *part)]:
         chunk = queries[rows]
         with torch.no_grad():

@@ -106,7 +106,7 @@ class History:
             for build in self._derived.keys() & STEPWISE:
                 later = build(added, edges_of(added), *grown._needed_by(build))
                 later = later._replace(item=later.item + len(self.edges.time))
-                grown._derived[build] = continued(self._derived[build], later)
+                grown._derived[build] = continued(self._derived.pop(build), later)
         return grown
 
     def fact_of(self, edge: int) -> Fact:
