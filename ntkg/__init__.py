@@ -2,7 +2,9 @@
 
 __version__ = "0.1.0"
 
+from contextlib import suppress
 from importlib import import_module
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
@@ -51,3 +53,15 @@ def __getattr__(name: str) -> Any:
 
 def __dir__() -> list[str]:
     return [*__all__, "__version__"]
+
+
+def _drop_stale_machine_code(package: Path) -> None:
+    """numba keeps a function's cache through an upgrade that changes only what it calls."""
+    changed = max((source.stat().st_mtime for source in package.glob("*/*.py")), default=0)
+    for index in package.glob("*/__pycache__/*.nbi"):
+        with suppress(OSError):  # another process was first, or the folder isn't ours
+            if index.stat().st_mtime < changed:
+                index.unlink()
+
+
+_drop_stale_machine_code(Path(__file__).parent)
