@@ -55,11 +55,13 @@ INGREDIENTS: dict[str, dict[str, Any]] = {
     "two-step paths": {"two_steps": False},
     "affinity": {"affinity": False},
     "answers to the predicate": {"predicate_answers": False},
+    "three-step paths": {"three_steps": False},
     "paths from auxiliary entities": {"anchors": False},
 }
 _MEASURED_ON = {
     "icews14": list(INGREDIENTS)[:4],
     "nwiki-late": list(INGREDIENTS)[3:],
+    "yago": ["three-step paths"],
     "demo": ["two-step paths"],
 }
 

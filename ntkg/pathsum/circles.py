@@ -89,18 +89,16 @@ def _write_sizes(
     factors: np.ndarray,
     decay: np.ndarray,
     asked: np.ndarray,
-    actors: np.ndarray,
+    targets: np.ndarray,
+    profiles: np.ndarray,
     out: np.ndarray,
 ) -> None:
     times, counts, keys = timeline.time, timeline.counts, np.empty(out.shape[1], np.int64)
     for at in range(len(asked)):
-        ours, time = (actors[at, 0, 1], actors[at, 0, 2], asked[at, 0]), asked[at, 1]
+        ours, time = (profiles[at, 0, HOME], profiles[at, 0, HEAD], asked[at, 0]), asked[at, 1]
         for rank in range(len(keys)):
-            keys[rank] = _key(
-                factors,
-                ours,
-                (actors[at, rank + 1, 0], actors[at, rank + 1, 1], actors[at, rank + 1, 2]),
-            )
+            theirs = targets[at, rank], profiles[at, 1 + rank, HOME], profiles[at, 1 + rank, HEAD]
+            keys[rank] = _key(factors, ours, theirs)
         found = spans(timeline, keys, time)
         for rank in range(len(keys) if len(times) else 0):
             last, held = np.uint64(max(found[1, rank] - 1, 0)), found[1, rank] > found[0, rank]
@@ -112,10 +110,14 @@ def _write_sizes(
 
 
 def circle_sizes(
-    circles: list[Timeline], decay: np.ndarray, asked: np.ndarray, actors: np.ndarray
+    circles: list[Timeline],
+    decay: np.ndarray,
+    asked: np.ndarray,
+    targets: np.ndarray,
+    profiles: np.ndarray,
 ) -> np.ndarray:
-    """`[queries, targets, circles]`, from each query's label and time, and its `Found.actors`."""
-    sizes = np.ones((len(CIRCLES), len(actors), actors.shape[1] - 1), np.float32)
+    """`[queries, targets, circles]`, from each query's label and time, and what it has `Found`."""
+    sizes = np.ones((len(CIRCLES), *targets.shape), np.float32)
     for timeline, factors, out in zip(circles, _FACTORS, sizes, strict=False):
-        _write_sizes(timeline, factors, decay, asked, actors, out)
+        _write_sizes(timeline, factors, decay, asked, targets, profiles, out)
     return sizes.transpose(1, 2, 0)

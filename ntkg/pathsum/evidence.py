@@ -12,9 +12,10 @@ import numpy as np
 
 from ..core.forecaster import Evidence
 from ..data.history import History
+from ..data.queries import Queries
 from ..data.timeline import Timeline, span
 from .shares import Shares, prior_probability
-from .tally import ANCHOR, EDGE, END, KIND, NAMESAKE, PARENT, PREDICATE
+from .tally import ANCHOR, EDGE, END, KIND, NAMESAKE, PARENT, PREDICATE, THREE_STEP
 
 # %% ../../nbs/pathsum/16_evidence.ipynb #c05
 _NOTES = {
@@ -33,16 +34,26 @@ def _repeats(history: History, of_entity: Timeline, edge: int, time: int) -> tup
     return int(alike[-1] // 2), len(alike)
 
 
+def _edges_of(path: np.ndarray, query: Queries, history: History, of_entity: Timeline) -> list[int]:
+    """A path keeps its last two edges. One before those is the latest meeting with the partner."""
+    steps = [edge for edge in path[[PARENT, EDGE]] if edge >= 0]
+    if path[KIND] == THREE_STEP:
+        own = of_entity.item[slice(*span(of_entity, query.entity[0], query.time[0]))]
+        steps.insert(0, own[history.edges.target[own] == history.edges.source[steps[0]]][-1])
+    return steps
+
+
 def evidence_of(
-    shares: Shares, answer: int, time: int, history: History, of_entity: Timeline
+    shares: Shares, answer: int, query: Queries, history: History, of_entity: Timeline
 ) -> list[Evidence]:
-    """The evidence for `answer`, from the `shares` of one query."""
-    found = shares.found
+    """The evidence for `answer`, from the `shares` of a batch of one `query`."""
+    found, time = shares.found, query.time[0]
     paths, weights, kinds = found.paths[0], defaultdict[tuple, float](float), dict[tuple, int]()
     ends_here = paths[:, END] == answer
     for path, share in zip(paths[ends_here], shares.paths[0].cpu().numpy()[ends_here], strict=True):
         steps = tuple(
-            _repeats(history, of_entity, edge, time) for edge in path[[PARENT, EDGE]] if edge >= 0
+            _repeats(history, of_entity, edge, time)
+            for edge in _edges_of(path, query, history, of_entity)
         )
         weights[steps] += float(share)
         kinds.setdefault(steps, path[KIND])
@@ -56,5 +67,5 @@ def evidence_of(
         if max(counts) > 1:
             notes.append(f"{' and '.join(map(str, counts))} times; this is the latest")
         evidence.append(Evidence(weight, tuple(map(history.facts.named, rows)), "; ".join(notes)))
-    prior = prior_probability(shares, np.array([answer]), np.array([time]), of_entity)
+    prior = prior_probability(shares, np.array([0]), np.array([answer]), query.time, of_entity)
     return [*evidence, Evidence(float(prior), (), "the prior, from how active it has been")]

@@ -111,33 +111,27 @@ def describe_targets(
     found = write_activity(
         graph, index, entities, query.relation ^ 1, query.label ^ 1, query.time, out
     )
-    items, times = index.of_entity.item, index.of_entity.time
+    items, times, likings = index.of_entity.item, index.of_entity.time, table[query.row]
     for row, entity in enumerate(entities):
         low, high = max(found[0, row], found[1, row] - 12), found[1, row]
-        for position in range(low, high):
-            edge, age = (
-                np.uint64(items[position]),
-                np.uint64(min(query.time - times[position], OLDEST)),
-            )
-            partner, relation, share = (
-                np.uint32(edges[edge, TARGET]),
-                edges[edge, RELATION],
-                np.float32(1 / (high - low)),
-            )
-            liking = table[
-                query.row,
-                class_of(category, number, relation ^ 1, pair_sets, edges[edge, PAIR_SET]),
-            ]
-            slot, tie = (
-                np.uint32(max(slot_of[partner] - 1, 0)),
-                share * ((slot_of[partner] > 0) & (partner != query.entity)),
-            )
-            out[row, at] += share * (partner == query.entity)
-            out[row, at + 1] += share * (profile_at(profiles, partner, query.time)[HOME] == home)
-            out[row, at + 2] += tie * mass[slot, 1]
-            out[row, at + 3] += tie * mass[slot, FIRST_COLUMN[TWO_STEP] + 3]
-            for h in range(3):
-                out[row, at + 4 + h] += liking * decay[age, h]
+        with_us = at_home = near = far = now = lately = earlier = np.float32(0)
+        for position in range(np.uint64(low), np.uint64(high)):
+            edge = np.uint64(items[position])
+            age = np.uint64(min(query.time - times[position], OLDEST))
+            partner, pair_set = np.uint32(edges[edge, TARGET]), np.uint32(edges[edge, PAIR_SET])
+            statement = class_of(category, number, edges[edge, RELATION] ^ 1, pair_sets, pair_set)
+            liking, slot = likings[np.uint64(statement)], np.uint32(max(slot_of[partner] - 1, 0))
+            tie = np.float32((slot_of[partner] > 0) & (partner != query.entity))
+            with_us += np.float32(partner == query.entity)
+            at_home += np.float32(profile_at(profiles, partner, query.time)[HOME] == home)
+            near += tie * mass[slot, 1]
+            far += tie * mass[slot, FIRST_COLUMN[TWO_STEP] + 3]
+            now += liking * decay[age, 0]
+            lately += liking * decay[age, 1]
+            earlier += liking * decay[age, 2]
+        for column, total in enumerate((with_us, at_home, near, far)):
+            out[row, at + column] = total / max(high - low, 1)
+        out[row, at + 4], out[row, at + 5], out[row, at + 6] = now, lately, earlier
         out[row, at + 7], out[row, at + 8] = (
             profile_at(profiles, entity, query.time)[HOME] == home,
             entity == query.entity,

@@ -6,6 +6,7 @@
 __all__ = ['CATEGORIES', 'EMPHASIS', 'Reader', 'Labels', 'summed', 'PathScorer', 'Steering', 'TargetScorer', 'Scores', 'Network']
 
 # %% ../../nbs/pathsum/13_network.ipynb #c02
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -18,7 +19,7 @@ from ..data.history import KEY_BASE, History
 from ..data.queries import Queries
 from ..layers.encoders import rows_of
 from .features import CIRCLE, MASS, PATH_FEATURES, TARGET_FEATURES, VOTES
-from .homes import HEADS
+from .homes import HEAD, HEADS
 from .search import QUERY_FEATURES, Found
 from .settings import PathSumSettings
 from .shortlist import RESERVES, places_of
@@ -112,17 +113,15 @@ class PathScorer(nn.Module):
         self.query, self.score = nn.Linear(query_width, 2 * width), nn.Parameter(torch.zeros(width))
 
     def _what(self, paths: np.ndarray, history: History) -> Tensor:
-        """For each path, the sum of vectors for its two labels, its kind and its positions."""
-        two_steps, edge = paths[:, PARENT] >= 0, paths[:, EDGE]
-        labels, row = self.labels.of_edges(
-            np.concatenate([edge, paths[two_steps, PARENT]]), history
-        )
+        """For each path, the sum of vectors for its last two labels, its kind and its positions."""
+        longer, edge = paths[:, PARENT] >= 0, paths[:, EDGE]
+        labels, row = self.labels.of_edges(np.concatenate([edge, paths[longer, PARENT]]), history)
         (last, previous), lead, route = (
             labels.chunk(2, dim=1),
             np.zeros_like(edge),
             paths[:, KIND:].clip(0),
         )
-        lead[two_steps] = 1 + row[len(edge) :]
+        lead[longer] = 1 + row[len(edge) :]
         shape = (len(labels) + 1, KINDS, *[len(self.positions) // 3] * 3)
         how, distinct = pd.factorize(np.ravel_multi_index((lead, *route.T), shape))
         lead, kind, *stands = np.unravel_index(distinct, shape)  # far fewer than paths
@@ -202,7 +201,7 @@ class Scores(NamedTuple):
 
 
 class Network(nn.Module):
-    """The scores by f, and those by s alone."""
+    """The scores by f, and then those by s alone."""
 
     def __init__(self, sizes: Sizes, settings: PathSumSettings) -> None:
         super().__init__()
@@ -219,24 +218,24 @@ class Network(nn.Module):
             nn.Linear(2 * width, 6),
         )
 
-    def forward(self, queries: Queries, found: Found, history: History) -> tuple[Scores, Scores]:
+    def forward(self, queries: Queries, found: Found, history: History) -> Iterator[Scores]:
         asked = np.where(queries.role < 0, OTHER, ROLES + queries.role)
         query = self.labels(queries.relation, queries.pairs) + rows_of(self.asked, asked)
         query = (
             query
-            + rows_of(self.heads, found.actors[:, 0, 2])
+            + rows_of(self.heads, found.profiles[:, 0, HEAD])
             + 0.3 * self.read(found.query_features)
         )
 
         own, vectors = self.paths(found, query, history)
-        heads = rows_of(self.target_heads, found.actors[:, 1:, 2]).to(vectors)
+        heads = rows_of(self.target_heads, found.profiles[:, 1:, HEAD]).to(vectors)
         shared, summary = self.targets(found, query, vectors, heads)
         shared = shared + (heads @ self.liking(query)[..., None])[..., 0]
         whole, votes = (
             own + shared[:, places_of(shared.shape[1])],
             np.log(found.reserve_votes + 1e-9),
         )
-        by_f, by_s = (
+        return (
             Scores(
                 torch.cat([paths, torch.as_tensor(votes).to(levels) + levels[:, :1]], dim=1),
                 levels[:, 1:] - 1,
@@ -245,4 +244,3 @@ class Network(nn.Module):
                 (whole, own), self.levels(summary).float().chunk(2, dim=1), strict=True
             )
         )
-        return by_f, by_s

@@ -26,6 +26,7 @@ class PathSumSettings(Settings):
     anchors: bool = True  # paths from or through auxiliary entities
     predicate_answers: bool = True  # anyone's answers to the predicate
     two_steps: bool = True  # paths through a partner's own facts
+    three_steps: bool = True  # on from those, through the query's relation, where it pays
     affinity: bool = True  # whether to learn which labels foretell which
     names: bool = True  # whether names such as "Police (India)" give homes, heads and circles
     role_share: float = bounded(0.1, 0, 0.5)  # role queries added, for each one that has pairs

@@ -15,7 +15,7 @@ from torch import Tensor
 
 from ..data.history import Edges, History
 from ..data.timeline import Timeline, span
-from .network import Scores
+from .network import Scores, summed
 from .search import Found
 from .tally import END
 
@@ -78,21 +78,20 @@ def normalised(found: Found, scores: Scores, time: np.ndarray, history: History)
 
 
 def prior_probability(
-    shares: Shares, answers: np.ndarray, time: np.ndarray, of_entity: Timeline
+    shares: Shares, query: np.ndarray, answers: np.ndarray, time: np.ndarray, of_entity: Timeline
 ) -> Tensor:
-    """The prior's share for one answer to each query."""
-    counts = torch.as_tensor(counts_of(of_entity, answers, time)).to(shares.floor)
-    return shares.floor + shares.for_each_fact * counts
+    """The prior's share for each of `answers`; `query` holds their rows, and `time` is by row."""
+    counts = torch.as_tensor(counts_of(of_entity, answers, time[query])).to(shares.floor)
+    return shares.floor[query] + shares.for_each_fact[query] * counts
 
 
 def answer_probability(
-    shares: Shares, answers: np.ndarray, time: np.ndarray, of_entity: Timeline
+    shares: Shares, query: np.ndarray, answers: np.ndarray, time: np.ndarray, of_entity: Timeline
 ) -> Tensor:
-    """P(o | q) of one answer to each query."""
-    right = torch.as_tensor(
-        shares.found.paths[..., END] == answers[:, None], device=shares.paths.device
-    )
-    return (shares.paths * right).sum(1) + prior_probability(shares, answers, time, of_entity)
+    """P(o | q) of each of `answers`, likewise."""
+    answer, place = np.nonzero(shares.found.paths[..., END][query] == answers[:, None])
+    by_paths = summed(shares.paths[query[answer], place], answer, len(answers))
+    return by_paths + prior_probability(shares, query, answers, time, of_entity)
 
 
 def all_probabilities(
