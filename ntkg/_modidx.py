@@ -178,6 +178,7 @@ d = { 'settings': {'branch': 'main', 'doc_baseurl': '/', 'doc_host': '', 'git_ur
                                     'ntkg.core.pictures.Picture._repr_png_': ( 'core/pictures.html#picture._repr_png_',
                                                                                'ntkg/core/pictures.py'),
                                     'ntkg.core.pictures.Picture.save': ('core/pictures.html#picture.save', 'ntkg/core/pictures.py'),
+                                    'ntkg.core.pictures.Picture.savefig': ('core/pictures.html#picture.savefig', 'ntkg/core/pictures.py'),
                                     'ntkg.core.pictures.label': ('core/pictures.html#label', 'ntkg/core/pictures.py')},
             'ntkg.core.processes': { 'ntkg.core.processes.by_first': ('core/processes.html#by_first', 'ntkg/core/processes.py'),
                                      'ntkg.core.processes.check_alike': ('core/processes.html#check_alike', 'ntkg/core/processes.py'),

@@ -10,6 +10,7 @@ import io
 import textwrap
 from os import PathLike
 from pathlib import Path
+from typing import Any
 
 from matplotlib.figure import Figure
 
@@ -24,9 +25,13 @@ _FORMATS = (".png", ".svg", ".pdf")
 class Picture(Figure):
     """A figure that Jupyter can show and that `save` writes."""
 
+    def savefig(self, *arguments: Any, **options: Any) -> None:
+        """As Matplotlib's, but by default it keeps the names that lie outside the axes."""
+        super().savefig(*arguments, **{"bbox_inches": "tight"} | options)
+
     def _drawn_as(self, format: str, dpi: int) -> bytes:
         content = io.BytesIO()
-        self.savefig(content, format=format, dpi=dpi, bbox_inches="tight")
+        self.savefig(content, format=format, dpi=dpi)
         return content.getvalue()
 
     def save(self, path: str | PathLike[str]) -> None:
@@ -39,7 +44,7 @@ class Picture(Figure):
     def _repr_png_(self) -> bytes:
         return self._drawn_as("png", dpi=90)
 
-# %% ../../nbs/core/12_pictures.ipynb #c07
+# %% ../../nbs/core/12_pictures.ipynb #c08
 def label(text: object, width: int, lines: int = 2) -> str:
     """`text` in at most `lines` lines of `width` characters, to be drawn as it is."""
     return textwrap.fill(str(text), width, max_lines=lines, placeholder=" …").replace("$", r"\$")
