@@ -80,7 +80,8 @@ def _ablation_rows(study: Study, data: Dataset) -> list[dict[str, Any]]:
         row: dict[str, Any] = {"Data": data.name, "Model": f"without {name}" if name else "PathSum"}
         worth = (estimate(full, minus=held) or NOT_RUN) if name else ""
         valid = round(100 * held[0]["run"]["curve"][-1]["valid_mrr"], 2) if held else ""
-        row |= {"MRR": estimate(held) or NOT_RUN, "Worth": worth, "Validation MRR": valid}
+        row |= {"MRR": estimate(held) or NOT_RUN, "Worth": worth}
+        row |= {"Hits@10": estimate(held, "hits10") or NOT_RUN, "Validation MRR": valid}
         rows.append(row | costs(held))
     return rows
 
