@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 import ntkg
+from ntkg.app.model import Model
 from ntkg.core.forecaster import scored
 from ntkg.data.history import History
 from ntkg.data.queries import queries_of
@@ -57,3 +58,9 @@ def test_later_facts_change_no_path_of_three(model):
 def test_the_third_step_is_left_out_where_two_reach_the_answers(model):
     assert model.forecaster.habits().third_step.all()
     assert not ntkg.fit("demo", updates=1, progress=False).forecaster.habits().third_step.any()
+
+
+def test_a_predicate_that_comes_after_training_gets_no_third_step(model):
+    later = Model(model.forecaster, model.data, model.run)
+    later.observe(purchases().head(1).assign(predicate="returns", time=40))
+    assert later.forecaster.habits().third_step.tolist() == [True, True, False, False]
