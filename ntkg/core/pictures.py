@@ -27,7 +27,8 @@ class Picture(Figure):
 
     def savefig(self, *arguments: Any, **options: Any) -> None:
         """As Matplotlib's, but by default it keeps the names that lie outside the axes."""
-        super().savefig(*arguments, **{"bbox_inches": "tight"} | options)
+        options.setdefault("bbox_inches", "tight")
+        super().savefig(*arguments, **options)
 
     def _drawn_as(self, format: str, dpi: int) -> bytes:
         content = io.BytesIO()
