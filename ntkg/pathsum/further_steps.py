@@ -144,7 +144,7 @@ def third_step_pays(of_answers: np.ndarray, relation: np.ndarray, relations: int
     lead = reached[new, THREE_STEP] - 2 * reached[new, TWO_STEP]
     return np.bincount(relation[new], lead, relations) + 10 * lead.sum() / max(len(lead), 1) > 0
 
-# %% ../../nbs/pathsum/08_further_steps.ipynb #c18
+# %% ../../nbs/pathsum/08_further_steps.ipynb #c19
 @njit(cache=True)
 def namesake_round(
     graph: Graph, index: Index, affinity: Affinity, query: Query, tally: Tally
