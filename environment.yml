@@ -7,15 +7,19 @@ dependencies:
   - python=3.11
   - pytorch-cpu>=2.11
   - pytorch_geometric>=2.6
+  - filelock>=3.15
+  - jinja2>=3.1
   - matplotlib-base>=3.8
   - networkx>=3.2
   - numba>=0.61
   - numpy>=2.0
   - openpyxl
   - pandas>=2.2
-  - pooch>=1.8
+  - platformdirs>=4
+  - pooch>=1.8.2
   - pyarrow
   - safetensors>=0.4
+  - scipy>=1.13
   - seaborn>=0.13
   - tqdm>=4.66
   - quarto

@@ -2,9 +2,7 @@
 
 __version__ = "0.1.0"
 
-from contextlib import suppress
 from importlib import import_module
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
@@ -12,28 +10,28 @@ if TYPE_CHECKING:
     from ntkg.app.model import Model as Model
     from ntkg.app.model import evaluate as evaluate
     from ntkg.app.model import load_model as load_model
-    from ntkg.core.charts import plot_overview as plot_overview
-    from ntkg.core.charts import plot_timeline as plot_timeline
+    from ntkg.plots.charts import plot_overview as plot_overview
+    from ntkg.plots.charts import plot_timeline as plot_timeline
     from ntkg.core.forecaster import Evidence as Evidence
     from ntkg.core.forecaster import Forecaster as Forecaster
     from ntkg.core.forecaster import register as register
     from ntkg.core.settings import Settings as Settings
-    from ntkg.core.table_files import write_table as write_table
-    from ntkg.data.load import load as load
+    from ntkg.app.table_files import write_table as write_table
+    from ntkg.app.load import load as load
     from ntkg.data.pyg import from_temporal_data as from_temporal_data
     from ntkg.data.pyg import to_temporal_data as to_temporal_data
     from ntkg.errors import InputError as InputError
 
 # Each name is imported on first use, so that commands start fast.
 _MODULE_OF = {
-    "load": "data.load",
+    "load": "app.load",
     "fit": "app.fit",
     "evaluate": "app.model",
     "load_model": "app.model",
     "Model": "app.model",
-    "plot_overview": "core.charts",
-    "plot_timeline": "core.charts",
-    "write_table": "core.table_files",
+    "plot_overview": "plots.charts",
+    "plot_timeline": "plots.charts",
+    "write_table": "app.table_files",
     "to_temporal_data": "data.pyg",
     "from_temporal_data": "data.pyg",
     "register": "core.forecaster",
@@ -53,15 +51,3 @@ def __getattr__(name: str) -> Any:
 
 def __dir__() -> list[str]:
     return [*__all__, "__version__"]
-
-
-def _drop_stale_machine_code(package: Path) -> None:
-    """numba keeps a function's cache through an upgrade that changes only what it calls."""
-    changed = max((source.stat().st_mtime for source in package.glob("*/*.py")), default=0)
-    for index in package.glob("*/__pycache__/*.nbi"):
-        with suppress(OSError):  # another process was first, or the folder isn't ours
-            if index.stat().st_mtime < changed:
-                index.unlink()
-
-
-_drop_stale_machine_code(Path(__file__).parent)

@@ -7,7 +7,7 @@ import pytest
 
 import ntkg
 from ntkg.data.demo import demo_world
-from ntkg.experiments.fidelity_trials import cited_causes
+from ntkg.studies.fidelity_trials import cited_causes
 
 WORLD = demo_world()
 FIRST_TEST_ROW = WORLD.data.facts.count_before(WORLD.data.test_from)

@@ -12,8 +12,8 @@ import pytest
 
 import ntkg
 from ntkg.data.example import running_example
-from ntkg.experiments.intervals import estimate
-from ntkg.experiments.runs import Lab, Run
+from ntkg.studies.intervals import estimate
+from ntkg.studies.runs import Lab, Run
 
 KEPT = Path(__file__).parent / "format1"
 QUESTION = {"subject": "Kenya", "predicate": "Consult", "aux": {"place": "Accra"}}

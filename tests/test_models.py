@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 import ntkg
 from ntkg.core.forecaster import BUILT_IN
-from ntkg.core.metrics import evaluate_model
+from ntkg.evaluation.metrics import evaluate_model
 
 DATA = ntkg.load("demo")
 FACTS = DATA.facts

@@ -5,11 +5,12 @@ import pandas as pd
 import pytest
 
 import ntkg
-from ntkg.core.forecaster import BUILT_IN, scored
-from ntkg.core.metrics import entities_in
+from ntkg.core.forecaster import BUILT_IN
 from ntkg.data.facts import encode
 from ntkg.data.history import History
 from ntkg.data.queries import queries_of
+from ntkg.evaluation.metrics import entities_in
+from ntkg.evaluation.scoring import scored
 
 # Some names give a home, some are one, and the rest must have theirs inferred.
 ENTITIES = [f"Actor {n} (Region {n % 7})" if n % 3 else f"Region {n // 3}" for n in range(60)]

@@ -14,9 +14,9 @@ import torch
 
 import ntkg
 from ntkg.app import cli
-from ntkg.core.processes import place
 from ntkg.data.dataset import split_by_time
 from ntkg.data.example import running_example
+from ntkg.training.processes import place
 
 EXAMPLE = split_by_time("example", running_example())
 BRIEF = {"device": "cpu", "threads": 1, "progress": False}
@@ -175,7 +175,7 @@ def test_the_command_line_trains_within_noise_of_one_process(folder, alone):
 LEAVING = """
 import atexit, os, weakref
 import torch
-from ntkg.core.processes import place
+from ntkg.training.processes import place
 
 atexit.register(lambda: os.write(1, b"freed " if group() is None else b"held "))  # runs last
 place()

@@ -7,12 +7,12 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from ntkg.data.columns import Layout
+from ntkg.app.load import load, load_newer
 from ntkg.data.dataset import checksum
 from ntkg.data.facts import joined
-from ntkg.data.load import load, load_newer
-from ntkg.data.tables import LIMITS, read_table
 from ntkg.errors import InputError
+from ntkg.readers.columns import Layout
+from ntkg.readers.tables import LIMITS, read_table
 
 MESSY = Path(__file__).parent / "messy"
 HEADER = "subject,predicate,object,time,place\n"
@@ -258,5 +258,5 @@ def test_a_known_role_is_not_taken_for_an_absent_core_column(tmp_path):
 
 
 def test_reading_imports_no_heavy_library():
-    code = "import sys, ntkg.data.load; print({'torch', 'pooch'} & set(sys.modules))"
+    code = "import sys, ntkg.app.load; print({'torch', 'pooch'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"

@@ -11,12 +11,12 @@ import pandas as pd
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from ntkg.data.dates import parse_times
+from ntkg.app.load import load
+from ntkg.benchmarks.quadruples import readable
 from ntkg.data.facts import CORE_COLUMNS
-from ntkg.data.load import load
-from ntkg.data.quadruples import readable
-from ntkg.data.times import DEFAULT_STEPS, clock_for, step_of
 from ntkg.errors import InputError
+from ntkg.readers.dates import parse_times
+from ntkg.readers.times import DEFAULT_STEPS, clock_for, step_of
 
 seeded = settings(max_examples=40, derandomize=True, database=None, deadline=None)
 names = st.text("aN07é北 ,;\t|\"'\n#=", min_size=1, max_size=5).map(str.strip).filter(bool)

@@ -14,9 +14,9 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
+from ntkg.app.load import load
+from ntkg.benchmarks.registry import SOURCES
 from ntkg.data.dataset import checksum
-from ntkg.data.load import load
-from ntkg.data.registry import SOURCES
 from ntkg.errors import InputError
 
 FILES = {

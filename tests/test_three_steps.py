@@ -6,9 +6,9 @@ import pytest
 
 import ntkg
 from ntkg.app.model import Model
-from ntkg.core.forecaster import scored
 from ntkg.data.history import History
 from ntkg.data.queries import queries_of
+from ntkg.evaluation.scoring import scored
 
 
 def purchases():

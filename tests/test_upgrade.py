@@ -9,24 +9,24 @@ from pathlib import Path
 import ntkg
 
 CALLER = """
-from numba import njit
-
+from ntkg.compiled import compiled
 from ntkg.part.callee import inner
 
 
-@njit(cache=True)
+@compiled
 def outer():
     return inner()
 """
-CALLEE = "from numba import njit\n\n\n@njit(cache=True)\ndef inner():\n    return {}\n"
+CALLEE = "from ntkg.compiled import compiled\n\n\n@compiled\ndef inner():\n    return {}\n"
 
 
 def test_a_change_to_a_callee_reaches_its_cached_caller(tmp_path):
     part = tmp_path / "ntkg" / "part"
     part.mkdir(parents=True)
-    shutil.copy(Path(ntkg.__file__), part.parent)
+    for name in ("__init__.py", "compiled.py"):
+        shutil.copy(Path(ntkg.__file__).with_name(name), part.parent)
     (part / "caller.py").write_text(CALLER)
-    environment = {name: value for name, value in os.environ.items() if name != "NUMBA_CACHE_DIR"}
+    environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path / "cache")}
 
     def result_and_cache_hits():
         code = "from ntkg.part.caller import outer; print(outer(), len(outer.stats.cache_hits))"

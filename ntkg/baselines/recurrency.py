@@ -12,9 +12,9 @@ from functools import cache, partial
 
 import numpy as np
 import torch
-from numba import njit
 from torch import Tensor
 
+from ..compiled import compiled
 from ..core.forecaster import Evidence, Forecaster, Sizes, register
 from ..core.settings import Settings
 from ..data.history import KEY_BASE, Edges, History, by_relation, by_source_and_relation
@@ -22,7 +22,7 @@ from ..data.queries import Queries
 from ..data.timeline import Timeline, span
 
 # %% ../../nbs/baselines/01_recurrency.ipynb #c05
-@njit(cache=True)
+@compiled
 def _votes(
     timeline: Timeline,
     edges: Edges,
@@ -78,6 +78,8 @@ _GRIDS = (
 class Recurrency(Forecaster):
     """Decayed counts of repeated facts, aware of auxiliary pairs."""
 
+    revision = 1
+    explainer_revision = 1
     answers_roles = True
     one_time_per_batch = False
     chosen: Tensor

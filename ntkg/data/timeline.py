@@ -9,7 +9,8 @@ __all__ = ['NEVER', 'Timeline', 'timeline_of', 'span', 'spans', 'counted', 'cont
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
+
+from ..compiled import compiled
 
 # %% ../../nbs/data/06_timeline.ipynb #c05
 NEVER = 2**62  # later than any step
@@ -46,7 +47,7 @@ def timeline_of(key: np.ndarray, time: np.ndarray, item: np.ndarray | None = Non
     return Timeline(key[start[:-1]], start, time[order], item, np.empty(0), no_counts, NEVER)
 
 
-@njit(cache=True)
+@compiled
 def span(timeline: Timeline, key: int, before: int) -> tuple[int, int]:
     """The positions `low:high` of the items of `key` that are earlier than `before`."""
     group = np.searchsorted(timeline.keys, key)
@@ -56,7 +57,7 @@ def span(timeline: Timeline, key: int, before: int) -> tuple[int, int]:
     return low, low + np.searchsorted(timeline.time[low:end], min(before, timeline.horizon))
 
 # %% ../../nbs/data/06_timeline.ipynb #c09
-@njit(cache=True)
+@compiled
 def _pass_smaller(values: np.ndarray, at: np.ndarray, size: np.ndarray, bound: np.ndarray) -> None:
     """Move each of `at` past those of its `size` sorted values that are below its `bound`."""
     longest = size.max()
@@ -70,7 +71,7 @@ def _pass_smaller(values: np.ndarray, at: np.ndarray, size: np.ndarray, bound: n
         at[lane] += size[lane] * (values[at[lane]] < bound[lane])
 
 
-@njit(cache=True)
+@compiled
 def spans(timeline: Timeline, keys: np.ndarray, before: int) -> np.ndarray:
     """`span` of each of `keys`: a row of lows and a row of highs."""
     known, start, work = timeline.keys, timeline.start, np.zeros((4, len(keys)), np.int64)
@@ -90,7 +91,7 @@ def spans(timeline: Timeline, keys: np.ndarray, before: int) -> np.ndarray:
     return work[:2]
 
 # %% ../../nbs/data/06_timeline.ipynb #c12
-@njit(cache=True)
+@compiled
 def _run_counts(timeline: Timeline, since: int) -> None:
     """Fill in the counts of the items from step `since` on."""
     _, start, time, _, half_lives, counts, _ = timeline

@@ -11,13 +11,13 @@ from typing import Any
 
 import numpy as np
 import torch
-from numba import njit
 from torch import Tensor
 
+from ..compiled import compiled
 from .encoders import rows_of
 
 # %% ../../nbs/layers/02_lookups.ipynb #c05
-@njit(cache=True)
+@compiled
 def _assign_slots(ids: np.ndarray, slot_of: np.ndarray, used: int) -> tuple[np.ndarray, np.ndarray]:
     slots, fresh, count = np.full(len(ids), -1), np.empty(len(ids), np.int64), 0
     for at, wanted in enumerate(ids):
@@ -53,7 +53,7 @@ class LazyTable:
         return rows_of(self.vectors, slots)
 
 # %% ../../nbs/layers/02_lookups.ipynb #c08
-@njit(cache=True, fastmath=True)
+@compiled(fastmath=True)
 def _dots(vectors: np.ndarray, table: np.ndarray, slots: np.ndarray) -> np.ndarray:
     walkers, policies, width = vectors.shape
     dots = np.zeros((walkers, policies, slots.shape[1]), vectors.dtype)
@@ -68,7 +68,7 @@ def _dots(vectors: np.ndarray, table: np.ndarray, slots: np.ndarray) -> np.ndarr
     return dots
 
 
-@njit(cache=True, fastmath=True)
+@compiled(fastmath=True)
 def _dot_gradients(
     vectors: np.ndarray, table: np.ndarray, slots: np.ndarray, upstream: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:

@@ -10,10 +10,10 @@ from typing import Any
 
 import numpy as np
 import torch
-from numba import njit
 from torch import Tensor, nn
 from torch.nn.functional import layer_norm, pad
 
+from ..compiled import compiled
 from ..layers.encoders import rows_of
 from ..layers.precision import rounded_up
 
@@ -49,7 +49,7 @@ class Dropout(nn.Dropout):
         return values * kept.view(torch.uint8).to(values.dtype).mul_(256 / (256 - level))
 
 # %% ../../nbs/lsgat/03_arithmetic.ipynb #c11
-@njit(cache=True, fastmath=True)
+@compiled(fastmath=True)
 def _sums(
     table: np.ndarray, weight: np.ndarray, source: np.ndarray, target: np.ndarray, count: int
 ) -> np.ndarray:
@@ -61,7 +61,7 @@ def _sums(
     return sums
 
 
-@njit(cache=True, fastmath=True)
+@compiled(fastmath=True)
 def _dots(
     table: np.ndarray, upstream: np.ndarray, source: np.ndarray, target: np.ndarray
 ) -> np.ndarray:

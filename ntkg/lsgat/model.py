@@ -71,6 +71,8 @@ PRESETS: dict[str | None, dict[str, Any]] = {
 class LSGAT(Forecaster):
     """LSGAT, by Chen et al."""
 
+    revision = 1
+    explainer_revision = 1
     defaults = LSGATSettings()
 
     def __init__(self, sizes: Sizes, settings: LSGATSettings) -> None:

@@ -7,13 +7,13 @@ __all__ = ['actions_of']
 
 # %% ../../nbs/mtpath/02_environment.ipynb #c02
 import numpy as np
-from numba import njit
 
+from ..compiled import compiled
 from ..data.history import KEY_BASE, History, by_source, by_source_and_aux, repeated_at
 from ..data.timeline import Timeline, span
 
 # %% ../../nbs/mtpath/02_environment.ipynb #c05
-@njit(cache=True)
+@compiled
 def _latest(
     timeline: Timeline, repeated: np.ndarray, key: int, before: int, out: np.ndarray
 ) -> int:
@@ -27,7 +27,7 @@ def _latest(
     return count
 
 # %% ../../nbs/mtpath/02_environment.ipynb #c07
-@njit(cache=True)
+@compiled
 def _sharing(
     timeline: Timeline,
     repeated: np.ndarray,
@@ -55,7 +55,7 @@ def _sharing(
     return len(found)
 
 # %% ../../nbs/mtpath/02_environment.ipynb #c09
-@njit(cache=True)
+@compiled
 def _actions(
     leaving: Timeline,
     sharing: Timeline,

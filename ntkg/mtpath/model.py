@@ -52,6 +52,8 @@ PRESETS: dict[str | None, dict[str, Any]] = {
 class MTPath(Forecaster):
     """MT-Path, by Hou et al."""
 
+    revision = 1
+    explainer_revision = 1
     defaults = MTPathSettings()
     bonus: Tensor
 

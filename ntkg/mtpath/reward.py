@@ -8,9 +8,9 @@ __all__ = ['AGE_BINS', 'age_counts', 'dirichlet_mean', 'time_bonus', 'reward']
 # %% ../../nbs/mtpath/03_reward.ipynb #c02
 import numpy as np
 import torch
-from numba import njit
 from torch import Tensor
 
+from ..compiled import compiled
 from ..data.history import KEY_BASE, History, by_source_and_target
 from ..data.queries import Queries
 from ..data.timeline import Timeline, span
@@ -20,7 +20,7 @@ from ..layers.encoders import rows_of
 AGE_BINS = 300
 
 
-@njit(cache=True)
+@compiled
 def _age_counts(meetings: Timeline, key: np.ndarray, time: np.ndarray) -> np.ndarray:
     counts = np.zeros((len(key), AGE_BINS), np.int32)
     for query in range(len(key)):

@@ -9,8 +9,8 @@ __all__ = ['BUCKETS', 'CLASSES', 'Affinity', 'bucket_of', 'class_of', 'buckets',
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
+from ..compiled import compiled
 from ..data.history import History
 from ..data.timeline import Timeline, span
 from .index import OLDEST, SOURCE, TARGET, Graph, Whole, index_of
@@ -27,7 +27,7 @@ class Affinity(NamedTuple):
     table: np.ndarray  # [the query's class, an earlier edge's class]
 
 
-@njit(cache=True, inline="always")
+@compiled(inline="always")
 def bucket_of(category: np.ndarray, relation: int, pair_sets: np.ndarray, row: Whole) -> Whole:
     """A hash of a relation's predicate and the categories in `pair_sets[row]`."""
     mixed = np.int64(relation >> 1)
@@ -38,7 +38,7 @@ def bucket_of(category: np.ndarray, relation: int, pair_sets: np.ndarray, row: W
     return mixed & (BUCKETS - 1)
 
 
-@njit(cache=True, inline="always")
+@compiled(inline="always")
 def class_of(
     category: np.ndarray, number: np.ndarray, relation: int, pair_sets: np.ndarray, row: Whole
 ) -> Whole:
@@ -46,7 +46,7 @@ def class_of(
     return 2 * number[bucket_of(category, relation, pair_sets, row)] + (relation & 1)
 
 
-@njit(cache=True)
+@compiled
 def buckets(
     category: np.ndarray, relation: np.ndarray, pair_sets: np.ndarray, rows: np.ndarray
 ) -> np.ndarray:
@@ -57,7 +57,7 @@ def buckets(
     return found
 
 # %% ../../nbs/pathsum/05_affinity.ipynb #c07
-@njit(cache=True, fastmath=True)
+@compiled(fastmath=True)
 def _guess(
     graph: Graph,
     of_entity: Timeline,

@@ -9,8 +9,8 @@ __all__ = ['FACETS', 'CIRCLES', 'circles_of', 'circle_sizes']
 from functools import cache
 
 import numpy as np
-from numba import njit
 
+from ..compiled import compiled
 from ..data.facts import Facts
 from ..data.history import Builder, Edges, History, stepwise
 from ..data.timeline import Timeline, counted, spans, timeline_of
@@ -41,7 +41,7 @@ _FACTORS = np.array(
 )
 
 
-@njit(cache=True, inline="always")
+@compiled(inline="always")
 def _key(factors: np.ndarray, ours: tuple, theirs: tuple) -> int:
     """`ours` is the first three facets, and `theirs` the next three."""
     key = factors[0] * ours[0] + factors[1] * ours[1] + factors[2] * ours[2]
@@ -50,7 +50,7 @@ def _key(factors: np.ndarray, ours: tuple, theirs: tuple) -> int:
     return key >> 23 & (2**40 - 1)  # short keys sort faster
 
 # %% ../../nbs/pathsum/10_circles.ipynb #c07
-@njit(cache=True)
+@compiled
 def _keys(
     factors: np.ndarray, edges: Edges, label: np.ndarray, sources: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
@@ -83,7 +83,7 @@ def circles_of(history: History, beat: int = 1) -> list[Timeline]:
     return [history.timeline(_by_circle(circle, beat)) for circle in range(len(CIRCLES))]
 
 # %% ../../nbs/pathsum/10_circles.ipynb #c09
-@njit(cache=True, nogil=True)
+@compiled(nogil=True)
 def _write_sizes(
     timeline: Timeline,
     factors: np.ndarray,

@@ -8,8 +8,8 @@ __all__ = ['ACTIVITY', 'MASS', 'VOTES', 'CIRCLE', 'TARGET_FEATURES', 'PATH_FEATU
 
 # %% ../../nbs/pathsum/11_features.ipynb #c02
 import numpy as np
-from numba import njit
 
+from ..compiled import compiled
 from ..data.history import KEY_BASE
 from ..data.timeline import Timeline, spans
 from .affinity import Affinity, class_of
@@ -36,7 +36,7 @@ from ntkg.pathsum.tally import (
 )
 
 # %% ../../nbs/pathsum/11_features.ipynb #c05
-@njit(cache=True, fastmath=True, error_model="numpy")
+@compiled(fastmath=True, error_model="numpy")
 def write_counts(
     timeline: Timeline,
     decay: np.ndarray,
@@ -59,7 +59,7 @@ def write_counts(
 ACTIVITY = 15
 
 
-@njit(cache=True)
+@compiled
 def write_activity(
     graph: Graph,
     index: Index,
@@ -89,7 +89,7 @@ CIRCLE = VOTES + 1
 TARGET_FEATURES = CIRCLE + len(CIRCLES)
 
 # %% ../../nbs/pathsum/11_features.ipynb #c12
-@njit(cache=True, fastmath=True, error_model="numpy")
+@compiled(fastmath=True, error_model="numpy")
 def describe_targets(
     graph: Graph,
     index: Index,
@@ -143,7 +143,7 @@ def describe_targets(
             out[row, MASS + column] = mass[slot, column]
 
 # %% ../../nbs/pathsum/11_features.ipynb #c14
-@njit(cache=True, fastmath=True, error_model="numpy")
+@compiled(fastmath=True, error_model="numpy")
 def describe_meetings(
     graph: Graph, query: Query, tally: Tally, rank_of: np.ndarray, out: np.ndarray
 ) -> None:
@@ -168,7 +168,7 @@ def describe_meetings(
                     out[row, _RHYTHM + 4 + h] += decay[age, h]
 
 
-@njit(cache=True, fastmath=True)
+@compiled(fastmath=True)
 def describe_homes(
     profiles: np.ndarray,
     time: int,
@@ -199,7 +199,7 @@ def describe_homes(
 PATH_FEATURES = 16
 
 
-@njit(cache=True, fastmath=True, error_model="numpy")
+@compiled(fastmath=True, error_model="numpy")
 def describe_paths(
     graph: Graph, query: Query, tally: Tally, kept: np.ndarray, out: np.ndarray
 ) -> None:

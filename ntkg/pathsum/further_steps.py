@@ -7,8 +7,8 @@ __all__ = ['partner_round', 'peer_round', 'third_step_pays', 'namesake_round']
 
 # %% ../../nbs/pathsum/08_further_steps.ipynb #c02
 import numpy as np
-from numba import njit
 
+from ..compiled import compiled
 from ..data.history import KEY_BASE
 from ..data.timeline import Timeline, spans
 from .affinity import Affinity, class_of
@@ -34,7 +34,7 @@ from ntkg.pathsum.tally import (
 )
 
 # %% ../../nbs/pathsum/08_further_steps.ipynb #c05
-@njit(cache=True, fastmath=True)
+@compiled(fastmath=True)
 def _spread(
     graph: Graph,
     affinity: Affinity,
@@ -70,7 +70,7 @@ def _spread(
     used[1] = count
 
 
-@njit(cache=True)
+@compiled
 def _damping(timeline: Timeline, decay: np.ndarray, among: tuple[int, int], time: int) -> float:
     """One over the root of an entity's decayed count: to have met a hub says little."""
     if among[0] == among[1]:
@@ -83,7 +83,7 @@ _PARTNERS = 24
 _BY_AFFINITY, _LASTING = 16, (1.0, 1.0, 0.3, 0.03)  # an own path's columns, and what each counts
 
 
-@njit(cache=True, fastmath=True)
+@compiled(fastmath=True)
 def partner_round(
     graph: Graph, index: Index, affinity: Affinity, query: Query, tally: Tally
 ) -> None:
@@ -116,7 +116,7 @@ _PEERS, _ANSWERS = 32, 12  # how many peers, and how many answers of each
 _CLOSE = FIRST_COLUMN[TWO_STEP] + 3
 
 
-@njit(cache=True, fastmath=True)
+@compiled(fastmath=True)
 def peer_round(graph: Graph, index: Index, affinity: Affinity, query: Query, tally: Tally) -> None:
     """Read the paths through peers. The two-step paths have been added up."""
     (paths, _, slot_of, first_path, mass, used), of_relation = tally, index.of_relation
@@ -145,7 +145,7 @@ def third_step_pays(of_answers: np.ndarray, relation: np.ndarray, relations: int
     return np.bincount(relation[new], lead, relations) + 10 * lead.sum() / max(len(lead), 1) > 0
 
 # %% ../../nbs/pathsum/08_further_steps.ipynb #c19
-@njit(cache=True)
+@compiled
 def namesake_round(
     graph: Graph, index: Index, affinity: Affinity, query: Query, tally: Tally
 ) -> None:

@@ -15,8 +15,8 @@ from zlib import crc32
 
 import numpy as np
 import pandas as pd
-from numba import njit
 
+from ..compiled import compiled
 from ..data.facts import Facts, Names
 from ..data.history import Builder, Edges, stepwise
 from ..data.timeline import NEVER, Timeline, timeline_of
@@ -43,7 +43,7 @@ def homes_and_heads(names: Names) -> tuple[np.ndarray, np.ndarray]:
 HOME, HEAD, SINCE, BEFORE = range(4)
 
 
-@njit(cache=True, inline="always")
+@compiled(inline="always")
 def profile_at(profiles: np.ndarray, entity: Any, time: int) -> tuple[int, int]:
     """The home and the head that the facts before `time` give to `entity`."""
     row = np.uint64(entity)
@@ -55,7 +55,7 @@ def profile_at(profiles: np.ndarray, entity: Any, time: int) -> tuple[int, int]:
 _CANDIDATES, _LABELS = 4, 4096
 
 
-@njit(cache=True, inline="always")
+@compiled(inline="always")
 def _vote(
     ballots: np.ndarray, entity: int, home: int, voter: int, weight: float
 ) -> tuple[int, int]:
@@ -79,7 +79,7 @@ def _vote(
     )
 
 
-@njit(cache=True)
+@compiled
 def _settle(edges: Edges, label: np.ndarray, profiles: np.ndarray) -> np.ndarray:
     """`profiles`, brought up to date edge by edge, with the earlier ones in further rows."""
     (source, _, target, _, time), count = edges, len(profiles)
@@ -134,7 +134,7 @@ class Homes(NamedTuple):
         return self.of_sources[len(self.of_sources) - len(edges.time) :]
 
 
-@njit(cache=True)
+@compiled
 def _of_sources(profiles: np.ndarray, edges: Edges) -> np.ndarray:
     found = np.empty((len(edges.time), 2), np.int32)
     for edge, time in enumerate(edges.time):

@@ -10,9 +10,9 @@ from typing import NamedTuple
 
 import numpy as np
 import torch
-from numba import njit
 from torch import Tensor
 
+from ..compiled import compiled
 from ..data.history import History
 from ..data.queries import Queries
 from ..data.timeline import Timeline, span
@@ -28,7 +28,7 @@ class Truth(NamedTuple):
     answer: np.ndarray
 
 
-@njit(cache=True, nogil=True)
+@compiled(nogil=True)
 def _same_step(
     of_label: Timeline, target: np.ndarray, keys: np.ndarray, time: np.ndarray, answers: np.ndarray
 ) -> np.ndarray:

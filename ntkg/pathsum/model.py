@@ -98,8 +98,10 @@ def _optimizers(network: Network, settings: PathSumSettings) -> list[torch.optim
 class PathSum(Forecaster):
     """A sum over paths through earlier facts, and a prior."""
 
+    revision = 1
+    explainer_revision = 1
     defaults = PathSumSettings()
-    answers_roles = works_ahead = True
+    answers_roles = prefetches = True
     one_time_per_batch = False
 
     def __init__(self, sizes: Sizes, settings: PathSumSettings) -> None:

@@ -9,8 +9,8 @@ __all__ = ['Query', 'shared_pairs', 'position_of', 'scan', 'latest', 'own_round'
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
+from ..compiled import compiled
 from ..data.history import KEY_BASE
 from ..data.timeline import Timeline, span
 from .affinity import Affinity, class_of
@@ -46,7 +46,7 @@ class Query(NamedTuple):
     since: int = 0  # facts with the query's relation are read back to this step, if there is room
 
 
-@njit(cache=True, inline="always")
+@compiled(inline="always")
 def shared_pairs(ours: np.ndarray, pair_sets: np.ndarray, pair_set: Whole) -> int:
     """How many of `ours` are in the set `pair_set`."""
     count = 0
@@ -57,7 +57,7 @@ def shared_pairs(ours: np.ndarray, pair_sets: np.ndarray, pair_set: Whole) -> in
     return count
 
 
-@njit(cache=True, inline="always")
+@compiled(inline="always")
 def position_of(entity: int, pair_sets: np.ndarray, pair_set: Whole) -> int:
     """The position that `entity` has in a set of pairs; KNOWN if it has none."""
     position = KNOWN
@@ -67,7 +67,7 @@ def position_of(entity: int, pair_sets: np.ndarray, pair_set: Whole) -> int:
     return position
 
 # %% ../../nbs/pathsum/07_one_step.ipynb #c07
-@njit(cache=True, fastmath=True)
+@compiled(fastmath=True)
 def scan(
     graph: Graph,
     affinity: Affinity,
@@ -120,14 +120,14 @@ def scan(
     used[1] = count
 
 # %% ../../nbs/pathsum/07_one_step.ipynb #c09
-@njit(cache=True)
+@compiled
 def latest(timeline: Timeline, key: Whole, before: int, count: Whole) -> tuple[int, int]:
     """The positions of the last `count` items of `key` that are earlier than `before`."""
     low, high = span(timeline, key, before)
     return max(low, high - count), high
 
 
-@njit(cache=True)
+@compiled
 def own_round(graph: Graph, index: Index, affinity: Affinity, query: Query, tally: Tally) -> None:
     """Read the paths that leave the known entity."""
     entity, reached, route = (
@@ -155,7 +155,7 @@ def own_round(graph: Graph, index: Index, affinity: Affinity, query: Query, tall
             reached = tally.paths[tally.used[1] - 1, EDGE]
 
 # %% ../../nbs/pathsum/07_one_step.ipynb #c11
-@njit(cache=True)
+@compiled
 def anchor_round(
     graph: Graph, index: Index, affinity: Affinity, query: Query, tally: Tally
 ) -> None:
@@ -181,7 +181,7 @@ def anchor_round(
             )
 
 
-@njit(cache=True)
+@compiled
 def predicate_round(
     graph: Graph, index: Index, affinity: Affinity, query: Query, tally: Tally
 ) -> None:

@@ -11,8 +11,8 @@ from typing import NamedTuple
 
 import numpy as np
 import torch
-from numba import njit
 
+from ..compiled import compiled
 from ..data.history import History
 from ..data.queries import Queries
 from .affinity import Affinity, affinity_of, buckets
@@ -109,7 +109,7 @@ def _nothing_found(queries: int, targets: int) -> Found:
     )
 
 # %% ../../nbs/pathsum/12_search.ipynb #c07
-@njit(cache=True)
+@compiled
 def _rounds(
     graph: Graph, index: Index, habits: Habits, query: Query, tally: Tally, wanted: np.ndarray
 ) -> None:
@@ -133,7 +133,7 @@ def _rounds(
         add_up(tally, graph.decay, shorter)
 
 # %% ../../nbs/pathsum/12_search.ipynb #c08
-@njit(cache=True, nogil=True)
+@compiled(nogil=True)
 def _search(
     graph: Graph,
     index: Index,

@@ -10,9 +10,9 @@ from typing import NamedTuple
 
 import numpy as np
 import torch
-from numba import njit
 from torch import Tensor
 
+from ..compiled import compiled
 from ..data.history import Edges, History
 from ..data.timeline import Timeline, span
 from .network import Scores, summed
@@ -20,7 +20,7 @@ from .search import Found
 from .tally import END
 
 # %% ../../nbs/pathsum/15_shares.ipynb #c05
-@njit(cache=True)
+@compiled
 def counts_of(of_entity: Timeline, entity: np.ndarray, time: np.ndarray) -> np.ndarray:
     """n of each `entity` at its `time`."""
     counts = np.empty(len(entity), np.float32)
@@ -30,7 +30,7 @@ def counts_of(of_entity: Timeline, entity: np.ndarray, time: np.ndarray) -> np.n
     return counts
 
 
-@njit(cache=True)
+@compiled
 def _counts_of_all(
     of_entity: Timeline, edges: Edges, entities: int, steps: np.ndarray
 ) -> np.ndarray:

@@ -7,8 +7,8 @@ __all__ = ['RULE_OF_THUMB', 'RESERVES', 'count_votes', 'fitted_mixture', 'places
 
 # %% ../../nbs/pathsum/09_shortlist.ipynb #c02
 import numpy as np
-from numba import njit
 
+from ..compiled import compiled
 from .index import PAIR_SET, RELATION, SOURCE, Graph
 from ntkg.pathsum.tally import (
     AGE,
@@ -29,7 +29,7 @@ from ntkg.pathsum.tally import (
 )
 
 # %% ../../nbs/pathsum/09_shortlist.ipynb #c05
-@njit(cache=True, fastmath=True, error_model="numpy")
+@compiled(fastmath=True, error_model="numpy")
 def count_votes(
     tally: Tally, mixture: np.ndarray, totals: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
@@ -76,7 +76,7 @@ def places_of(targets: int) -> np.ndarray:
     return np.repeat(np.arange(targets), np.maximum(64 // (6 + np.arange(targets)), 1))
 
 # %% ../../nbs/pathsum/09_shortlist.ipynb #c15
-@njit(cache=True, fastmath=True)
+@compiled(fastmath=True)
 def keep_paths(
     graph: Graph,
     tally: Tally,
@@ -148,7 +148,7 @@ def keep_paths(
 RESERVES = 384
 
 
-@njit(cache=True)
+@compiled
 def keep_reserves(
     tally: Tally, votes: np.ndarray, rank_of: np.ndarray, kept: np.ndarray, kept_votes: np.ndarray
 ) -> None:

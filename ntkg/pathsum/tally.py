@@ -11,8 +11,8 @@ __all__ = ['OWN', 'ANCHOR', 'PREDICATE', 'TWO_STEP', 'NAMESAKE', 'THREE_STEP', '
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
+from ..compiled import compiled
 from .index import Whole
 
 # %% ../../nbs/pathsum/06_tally.ipynb #c05
@@ -48,14 +48,14 @@ def new_tally(entities: int) -> Tally:
     return Tally(paths, amounts, slot_of, first_path, mass, np.zeros(2, np.int64))
 
 
-@njit(cache=True, inline="always")
+@compiled(inline="always")
 def write_row(table: np.ndarray, row: int, values: tuple) -> None:
     """`table[row] = values`, without the checks that make that slow."""
     for column in range(len(values)):
         table[row, column] = values[column]
 
 # %% ../../nbs/pathsum/06_tally.ipynb #c07
-@njit(cache=True, fastmath=True)
+@compiled(fastmath=True)
 def add_up(tally: Tally, decay: np.ndarray, first: Whole) -> None:
     """Add the paths from `first` on to the masses of their ends."""
     paths, amounts, slot_of, first_path, mass, used = tally
@@ -81,7 +81,7 @@ def add_up(tally: Tally, decay: np.ndarray, first: Whole) -> None:
                 mass[slot, np.uint64(column + h)] += amount * left[h]
 
 
-@njit(cache=True)
+@compiled
 def clear(tally: Tally) -> None:
     """Forget the last query, at a cost in step with what it met."""
     paths, _, slot_of, first_path, _, used = tally
@@ -90,7 +90,7 @@ def clear(tally: Tally) -> None:
     used[0] = used[1] = 0
 
 # %% ../../nbs/pathsum/06_tally.ipynb #c11
-@njit(cache=True)
+@compiled
 def cut_for(bits: np.ndarray, count: Whole) -> Whole:
     """A positive bound that the `count` largest of `bits` reach, and few others."""
     least = np.int32(0)
@@ -102,7 +102,7 @@ def cut_for(bits: np.ndarray, count: Whole) -> Whole:
     return max(least, 1)
 
 
-@njit(cache=True)
+@compiled
 def largest(scores: np.ndarray, count: Whole) -> np.ndarray:
     """The positions of the `count` largest positive `scores`, best first; the first of equals."""
     bits = scores.view(np.int32)

@@ -1,0 +1,100 @@
+"""Each model's revision stands for what it computes: a brief seeded fit must give kept values.
+
+A refactoring passes these tests, and so keeps every run record. After a change of behaviour,
+raise the model's `revision` or `explainer_revision`, and keep the new values with
+`python tests/test_golden.py MODEL`.
+"""
+
+import json
+import sys
+from dataclasses import asdict
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import ntkg
+from ntkg.core.forecaster import BUILT_IN, model_class
+
+KEPT = Path(__file__).parent / "golden"
+ACTORS = [
+    f"{['Police', 'Mayor', 'Bank'][n % 3]} {n // 9} (Region {n % 7})"
+    if n % 4
+    else f"Region {n // 4}"
+    for n in range(72)
+]
+
+
+def events():
+    """Repeats, replies and chance meetings, dense enough to reach every cap on paths."""
+    rng, count = np.random.RandomState(0), 1600  # this generator's stream is frozen
+    favoured = 1 / np.arange(2, len(ACTORS) + 2)
+    subject = rng.choice(len(ACTORS), count, p=favoured / favoured.sum())
+    usual = (7 * subject + rng.randint(1, 4, count)) % len(ACTORS)
+    other = np.where(rng.rand(count) < 0.6, usual, rng.randint(len(ACTORS), size=count))
+    table = pd.DataFrame(
+        {
+            "subject": np.take(ACTORS, subject),
+            "predicate": rng.choice(["meet", "pay", "warn"], count),
+            "object": np.take(ACTORS, other),
+            "time": rng.randint(24, size=count),
+            "place": rng.choice(["north", "south", None], count),
+            "witness": rng.choice([*ACTORS[:10], *[None] * 20], count),
+        }
+    )
+    replies = table[table.predicate == "warn"].rename(
+        columns={"subject": "object", "object": "subject"}
+    )
+    return pd.concat([table, replies.assign(predicate="reply", time=replies.time + 1)])
+
+
+@cache
+def measured(name):
+    """The losses and probabilities of a brief float32 fit, and the weights of its evidence."""
+    brief = {"epochs": 2, "updates": 24, "bfloat16": False}
+    settings = {key: brief[key] for key in brief.keys() & asdict(model_class(name).defaults)}
+    data = ntkg.load(events(), roles=["place", "witness"])
+    model = ntkg.fit(data, name, threads=1, device="cpu", progress=False, **settings)
+    questions = [
+        {"subject": ACTORS[0], "predicate": "meet", "aux": {"place": "north"}},
+        {"object": ACTORS[9], "predicate": "reply", "aux": {"witness": ACTORS[2]}, "time": 22},
+    ]
+    if model.forecaster.answers_roles:
+        questions.append(
+            {"subject": ACTORS[1], "predicate": "pay", "object": ACTORS[8], "ask": "place"}
+        )
+    forecasts = [model.predict(**question) for question in questions]
+    evidence = forecasts[0].explain(ACTORS[2]).evidence
+    return {
+        "revision": model.forecaster.revision,
+        "losses": [epoch["loss"] for epoch in model.run["curve"]],
+        "probabilities": [forecast.probabilities.tolist() for forecast in forecasts],
+        "explainer_revision": model.forecaster.explainer_revision,
+        "evidence": [piece.weight for piece in evidence[:8]],
+    }
+
+
+def kept(name):
+    return json.loads((KEPT / f"{name}.json").read_text())
+
+
+@pytest.mark.parametrize("name", list(BUILT_IN))
+def test_a_model_computes_what_its_revision_did(name):
+    now, before = measured(name), kept(name)
+    assert now["revision"] == before["revision"], "keep the new revision's values"
+    np.testing.assert_allclose(now["losses"], before["losses"], rtol=2e-4)
+    np.testing.assert_allclose(now["probabilities"], before["probabilities"], rtol=5e-3, atol=1e-6)
+
+
+@pytest.mark.parametrize("name", list(BUILT_IN))
+def test_an_explainer_gives_what_its_revision_did(name):
+    now, before = measured(name), kept(name)
+    assert now["explainer_revision"] == before["explainer_revision"], "keep the new values"
+    np.testing.assert_allclose(now["evidence"], before["evidence"], rtol=1e-2, atol=1e-6)
+
+
+if __name__ == "__main__":
+    for name in sys.argv[1:]:
+        (KEPT / f"{name}.json").write_text(json.dumps(measured(name)) + "\n")
