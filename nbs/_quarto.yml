@@ -1,11 +1,13 @@
 project:
   type: website
 
-filters: [results.lua]
+filters: [results.lua, folds.lua, equations.lua]
 
 format:
   html:
-    theme: cosmo
+    # Bootstrap's own theme uses the reader's fonts, so no page loads anything from another host.
+    theme: default
+    html-math-method: mathml
     css: styles.css
     toc: true
     tbl-colwidths: false
