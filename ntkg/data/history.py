@@ -4,10 +4,10 @@
 
 # %% auto #0
 __all__ = ['Builder', 'STEPWISE', 'Derived', 'KEY_BASE', 'Edges', 'edges_of', 'stepwise', 'History', 'by_source', 'by_relation',
-           'by_source_and_relation', 'by_source_and_target', 'aux_mentions', 'by_source_and_aux', 'repeated_at',
-           'snapshot_times', 'window']
+           'by_source_and_relation', 'by_source_and_target', 'aux_mentions', 'by_source_and_aux', 'timeless_ids',
+           'repeated_at', 'snapshot_times', 'snapshot_borders', 'window']
 
-# %% ../../nbs/data/07_history.ipynb #c02
+# %% ../../nbs/data/07_history.ipynb #c03
 from collections.abc import Callable
 from copy import copy
 from typing import Any, NamedTuple, TypeVar
@@ -17,7 +17,7 @@ import numpy as np
 from .facts import Fact, Facts, joined, row_ids
 from .timeline import NEVER, Timeline, continued, timeline_of
 
-# %% ../../nbs/data/07_history.ipynb #c05
+# %% ../../nbs/data/07_history.ipynb #c06
 class Edges(NamedTuple):
     """Both directions of every fact, as columns."""
 
@@ -38,7 +38,7 @@ def edges_of(facts: Facts) -> Edges:
         time=np.repeat(facts.time, 2),
     )
 
-# %% ../../nbs/data/07_history.ipynb #c08
+# %% ../../nbs/data/07_history.ipynb #c09
 Builder = Callable[..., Timeline]  # of facts and their edges, and then of what it needs
 STEPWISE: set[Builder] = set()
 _NEEDS: dict[Callable, Callable] = {}
@@ -54,7 +54,7 @@ def stepwise(build: Builder, needs: Callable[[Facts, Edges], Any] | None = None)
         _NEEDS[build] = needs
     return build
 
-# %% ../../nbs/data/07_history.ipynb #c09
+# %% ../../nbs/data/07_history.ipynb #c10
 Derived = TypeVar("Derived")
 
 
@@ -62,13 +62,16 @@ class History:
     """Random access to the facts before `horizon`."""
 
     def __init__(self, facts: Facts) -> None:
-        self.facts, self.edges, self.horizon = facts, edges_of(facts), NEVER
+        self.facts = facts
+        self.edges = edges_of(facts)
+        self.horizon = NEVER
         self._whole = self.facts, self.edges
         self._derived: dict[Callable, Any] = {}
 
     def as_of(self, time: int) -> "History":
         """A view of the facts before step `time`."""
-        view, count = copy(self), self.facts.count_before(time)
+        count = self.facts.count_before(time)
+        view = copy(self)
         view.facts = self.facts.take(slice(count))
         view.edges = Edges(*(column[: 2 * count] for column in self.edges))
         view.horizon = min(self.horizon, int(time))
@@ -113,7 +116,7 @@ class History:
         """The fact behind `edge`, as the data states it."""
         return self.facts.named(edge // 2)
 
-# %% ../../nbs/data/07_history.ipynb #c11
+# %% ../../nbs/data/07_history.ipynb #c12
 KEY_BASE = 2**31  # a key of two ids is first * KEY_BASE + second
 
 
@@ -156,25 +159,38 @@ def by_source_and_aux(facts: Facts, edges: Edges) -> Timeline:
     edge, aux = aux_mentions(facts, edges)
     return timeline_of(edges.source[edge] * KEY_BASE + aux, edges.time[edge], edge)
 
-# %% ../../nbs/data/07_history.ipynb #c20
+# %% ../../nbs/data/07_history.ipynb #c21
+def timeless_ids(facts: Facts, edges: Edges) -> np.ndarray:
+    """An id for each fact. Facts that differ only in their time share one."""
+    return row_ids(facts.subject, facts.predicate, facts.object, facts.pair_set)
+
+# %% ../../nbs/data/07_history.ipynb #c23
 def repeated_at(facts: Facts, edges: Edges) -> np.ndarray:
     """When each edge next occurs again, with the same ends, relation and pairs; else `NEVER`."""
-    kind = row_ids(edges.source, edges.relation, edges.target, edges.pair_set)
-    order = np.argsort(kind, kind="stable")
-    repeats = kind[order[1:]] == kind[order[:-1]]
-    when = np.full(len(kind), NEVER)
-    when[order[:-1][repeats]] = edges.time[order[1:][repeats]]
-    return when
+    ids = timeless_ids(facts, edges)
+    order = np.argsort(ids, kind="stable")
+    earlier, later = order[:-1], order[1:]
+    repeats = ids[earlier] == ids[later]
+    when = np.full(len(ids), NEVER)
+    when[earlier[repeats]] = facts.time[later[repeats]]
+    return when.repeat(2)
 
-
+# %% ../../nbs/data/07_history.ipynb #c27
 def snapshot_times(facts: Facts, edges: Edges) -> np.ndarray:
     """The steps that hold facts."""
     return np.unique(facts.time)
 
 
+def snapshot_borders(history: History, time: int, snapshots: int) -> np.ndarray:
+    """The first row of each of the last `snapshots` before `time`, and the row after them all."""
+    time = min(time, history.horizon)
+    times = history.derived(snapshot_times)
+    recent = times[: times.searchsorted(time)][-snapshots:]
+    return history.facts.time.searchsorted([*recent, time])
+
+# %% ../../nbs/data/07_history.ipynb #c30
 def window(history: History, time: int, snapshots: int) -> np.ndarray:
-    """The distinct edges of the last `snapshots` steps before `time` that hold facts."""
-    time, times = min(time, history.horizon), history.derived(snapshot_times)
-    recent = times[: np.searchsorted(times, time)][-snapshots:]
-    low, high = np.searchsorted(history.edges.time, [recent.min(initial=time), time])
-    return low + np.flatnonzero(history.derived(repeated_at)[low:high] >= time)
+    """The distinct edges of the last `snapshots` before `time`."""
+    low, high = 2 * snapshot_borders(history, time, snapshots)[[0, -1]]
+    latest = history.derived(repeated_at)[low:high] >= min(time, history.horizon)
+    return low + np.flatnonzero(latest)

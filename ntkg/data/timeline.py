@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['NEVER', 'Timeline', 'timeline_of', 'span', 'spans', 'counted', 'continued']
 
-# %% ../../nbs/data/06_timeline.ipynb #c02
+# %% ../../nbs/data/06_timeline.ipynb #c03
 from typing import NamedTuple
 
 import numpy as np
@@ -27,7 +27,7 @@ class Timeline(NamedTuple):
     counts: np.ndarray  # [positions, half-lives]
     horizon: int  # no span reaches this step, whatever is asked
 
-
+# %% ../../nbs/data/06_timeline.ipynb #c06
 def _stable_order(key: np.ndarray) -> np.ndarray:
     """A stable argsort. Sorting plain numbers is far faster, so positions ride in the low bits."""
     order = position = np.arange(len(key))
@@ -43,10 +43,11 @@ def timeline_of(key: np.ndarray, time: np.ndarray, item: np.ndarray | None = Non
     order = _stable_order(key)
     key = key[order]
     start = np.flatnonzero(np.diff(key, prepend=-1, append=-2))[: len(key) + 1]
-    item, no_counts = order if item is None else item[order], np.empty((len(key), 0), np.float32)
+    item = order if item is None else item[order]
+    no_counts = np.empty((len(key), 0), np.float32)
     return Timeline(key[start[:-1]], start, time[order], item, np.empty(0), no_counts, NEVER)
 
-
+# %% ../../nbs/data/06_timeline.ipynb #c07
 @compiled
 def span(timeline: Timeline, key: int, before: int) -> tuple[int, int]:
     """The positions `low:high` of the items of `key` that are earlier than `before`."""
@@ -56,7 +57,7 @@ def span(timeline: Timeline, key: int, before: int) -> tuple[int, int]:
     low, end = timeline.start[group], timeline.start[group + 1]
     return low, low + np.searchsorted(timeline.time[low:end], min(before, timeline.horizon))
 
-# %% ../../nbs/data/06_timeline.ipynb #c09
+# %% ../../nbs/data/06_timeline.ipynb #c11
 @compiled
 def _pass_smaller(values: np.ndarray, at: np.ndarray, size: np.ndarray, bound: np.ndarray) -> None:
     """Move each of `at` past those of its `size` sorted values that are below its `bound`."""
@@ -74,7 +75,9 @@ def _pass_smaller(values: np.ndarray, at: np.ndarray, size: np.ndarray, bound: n
 @compiled
 def spans(timeline: Timeline, keys: np.ndarray, before: int) -> np.ndarray:
     """`span` of each of `keys`: a row of lows and a row of highs."""
-    known, start, work = timeline.keys, timeline.start, np.zeros((4, len(keys)), np.int64)
+    known = timeline.keys
+    start = timeline.start
+    work = np.zeros((4, len(keys)), np.int64)  # one allocation for all four
     low, high, size, bound = work[0], work[1], work[2], work[3]
     if len(known) and len(keys):
         size[:] = len(known)
@@ -83,14 +86,12 @@ def spans(timeline: Timeline, keys: np.ndarray, before: int) -> np.ndarray:
             group = min(low[lane], len(known) - 1)
             found = known[group] == keys[lane]
             low[lane] = high[lane] = found * start[group]
-            size[lane], bound[lane] = (
-                found * (start[group + 1] - start[group]),
-                min(before, timeline.horizon),
-            )
+            size[lane] = found * (start[group + 1] - start[group])
+            bound[lane] = min(before, timeline.horizon)
         _pass_smaller(timeline.time, high, size, bound)
     return work[:2]
 
-# %% ../../nbs/data/06_timeline.ipynb #c12
+# %% ../../nbs/data/06_timeline.ipynb #c14
 @compiled
 def _run_counts(timeline: Timeline, since: int) -> None:
     """Fill in the counts of the items from step `since` on."""
@@ -115,18 +116,18 @@ def counted(timeline: Timeline, half_lives: np.ndarray) -> Timeline:
     _run_counts(timeline, -NEVER)
     return timeline
 
-# %% ../../nbs/data/06_timeline.ipynb #c15
+# %% ../../nbs/data/06_timeline.ipynb #c17
 def continued(older: Timeline, later: Timeline) -> Timeline:
     """One timeline of both. Every item of `later` must be later than all of `older`."""
-    before, after = (
-        older.keys.searchsorted(later.keys),
-        older.keys.searchsorted(later.keys, "right"),
-    )
-    new, added = before == after, np.diff(later.start)
+    before = older.keys.searchsorted(later.keys)
+    after = older.keys.searchsorted(later.keys, "right")
+    new = before == after
+    added = np.diff(later.start)
     keys = np.insert(older.keys, before[new], later.keys[new])
     sizes = np.insert(np.diff(older.start), before[new], 0)
     sizes[keys.searchsorted(later.keys)] += added
-    at, width = np.repeat(older.start[after], added), len(older.half_lives)
+    at = np.repeat(older.start[after], added)
+    width = len(older.half_lives)
     both = older._replace(
         keys=keys,
         start=np.concatenate([[0], sizes.cumsum()]),
