@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Item', 'Result', 'prefetch']
 
-# %% ../../nbs/training/03_prefetch.ipynb #c02
+# %% ../../nbs/training/03_prefetch.ipynb #c03
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
@@ -14,7 +14,7 @@ from typing import TypeVar
 
 import torch
 
-# %% ../../nbs/training/03_prefetch.ipynb #c05
+# %% ../../nbs/training/03_prefetch.ipynb #c06
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 _WORKERS = 2
@@ -30,7 +30,7 @@ def _in_order(
             yield waiting.popleft().result()
     yield from (future.result() for future in waiting)
 
-
+# %% ../../nbs/training/03_prefetch.ipynb #c08
 @contextmanager
 def prefetch(
     work: Callable[[Item], Result], items: Iterable[Item], wanted: bool = True

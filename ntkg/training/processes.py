@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Result', 'place', 'is_first', 'share_of', 'by_first', 'gathered', 'check_alike', 'copy_from_first', 'sum_gradients']
 
-# %% ../../nbs/training/04_processes.ipynb #c02
+# %% ../../nbs/training/04_processes.ipynb #c03
 import atexit
 import os
 from collections.abc import Callable
@@ -18,7 +18,7 @@ from torch import Tensor, nn
 
 from ..errors import InputError
 
-# %% ../../nbs/training/04_processes.ipynb #c05
+# %% ../../nbs/training/04_processes.ipynb #c06
 def place() -> tuple[int, int]:
     """This process's number, from 0, and how many there are."""
     if not dist.is_available():
@@ -38,13 +38,13 @@ def is_first() -> bool:
     """Whether this is the process that prints, and writes files."""
     return place()[0] == 0
 
-# %% ../../nbs/training/04_processes.ipynb #c08
+# %% ../../nbs/training/04_processes.ipynb #c09
 def share_of(count: int, number: int, processes: int, least: int = 1) -> slice:
-    """The run of `count` items for process `number`. None is under `least`, unless `count` is."""
+    """Process `number`'s slice of `count` items. None is under `least`, unless `count` is."""
     busy = max(1, min(processes, count // least))
     return slice(count * number // busy, count * (number + 1) // busy)
 
-# %% ../../nbs/training/04_processes.ipynb #c11
+# %% ../../nbs/training/04_processes.ipynb #c12
 Result = TypeVar("Result")
 
 
@@ -62,7 +62,7 @@ def by_first(action: Callable[[], Result]) -> Result:
         raise outcome[0]
     return outcome[0]
 
-
+# %% ../../nbs/training/04_processes.ipynb #c14
 def gathered(own: Result) -> list[Result]:
     """The `own` of every process, in their order."""
     every = [own] * place()[1]
@@ -70,20 +70,20 @@ def gathered(own: Result) -> list[Result]:
         dist.all_gather_object(every, own)
     return every
 
-
+# %% ../../nbs/training/04_processes.ipynb #c16
 def check_alike(what: str, own: object) -> None:
     """Refuse to go on unless every process gives the same value."""
     if any(other != own for other in gathered(own)):
         raise InputError(f"The processes share one job, so they all need the same {what}.")
 
-
+# %% ../../nbs/training/04_processes.ipynb #c17
 def copy_from_first(model: nn.Module) -> None:
     """Give `model` the weights and buffers that it has in the first process."""
     if place()[1] > 1:
         state = model.state_dict()
         model.load_state_dict(by_first(lambda: {name: state[name].cpu() for name in state}))
 
-# %% ../../nbs/training/04_processes.ipynb #c14
+# %% ../../nbs/training/04_processes.ipynb #c20
 def sum_gradients(weights: list[nn.Parameter], loss: Tensor) -> float:
     """Sum the gradients of `weights` over the processes, in place, and return the summed `loss`."""
     if place()[1] == 1:

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Progress', 'TrainingState', 'save_checkpoint', 'restore_checkpoint']
 
-# %% ../../nbs/training/01_state.ipynb #c02
+# %% ../../nbs/training/01_state.ipynb #c03
 import math
 from copy import deepcopy
 from dataclasses import asdict, dataclass, field
@@ -20,7 +20,7 @@ from ..core.storage import from_under, read_tensors, under, write_tensors
 from ..errors import InputError
 from .processes import by_first, copy_from_first, sum_gradients
 
-# %% ../../nbs/training/01_state.ipynb #c05
+# %% ../../nbs/training/01_state.ipynb #c06
 @dataclass
 class Progress:
     """Where a run stands."""
@@ -33,14 +33,17 @@ class Progress:
     best_epoch: int = 0
     curve: list[dict[str, Any]] = field(default_factory=list)  # epoch, loss, valid_mrr, seconds
 
-# %% ../../nbs/training/01_state.ipynb #c07
+# %% ../../nbs/training/01_state.ipynb #c08
 class TrainingState:
     """A model with its optimiser, averaged and best weights, and progress."""
 
     def __init__(self, model: Forecaster) -> None:
-        self.model, self.average = model, deepcopy(model)
+        self.model = model
+        self.average = deepcopy(model)
         self.best: dict[str, Tensor] = {}
-        self.weights, self.means = list(model.parameters()), list(self.average.parameters())
+        self.weights = list(model.parameters())
+        self.means = list(self.average.parameters())
+        self.device = self.weights[0].device
         self.optimizers = model.optimizers()
         self.progress = Progress()
 
@@ -64,18 +67,20 @@ class TrainingState:
 
     def averaged(self) -> Forecaster:
         """The average, with the model's buffers; with its weights too, if `averaging` is off."""
-        copies, originals = list(self.average.buffers()), list(self.model.buffers())
+        pairs = list(zip(self.average.buffers(), self.model.buffers(), strict=True))
         if not self.model.settings.averaging:
-            copies, originals = [*copies, *self.means], [*originals, *self.weights]
-        for copy, original in zip(copies, originals, strict=True):
+            pairs += zip(self.means, self.weights, strict=True)
+        for copy, original in pairs:
             copy.detach().copy_(original.detach())
         copy_from_first(self.average)  # buffers, such as a batch norm's, differ between processes
         return self.average
 
-# %% ../../nbs/training/01_state.ipynb #c10
+# %% ../../nbs/training/01_state.ipynb #c12
 def save_checkpoint(path: Path, state: TrainingState, identity: dict[str, Any]) -> None:
     """Write `state` to `path`, atomically."""
     tensors = {"random": torch.get_rng_state(), **under("best", state.best)}
+    if state.device.type == "cuda":
+        tensors["cuda_random"] = torch.cuda.get_rng_state(state.device)
     tensors |= under("model", state.model.state_dict())
     tensors |= under("average", state.average.state_dict())
     for number, optimizer in enumerate(state.optimizers):
@@ -84,7 +89,7 @@ def save_checkpoint(path: Path, state: TrainingState, identity: dict[str, Any]) 
     header = {"identity": identity, "progress": asdict(state.progress)}
     by_first(lambda: write_tensors(path, "checkpoint", tensors, header))
 
-
+# %% ../../nbs/training/01_state.ipynb #c13
 def restore_checkpoint(path: Path, state: TrainingState, identity: dict[str, Any]) -> None:
     """Put `state` back as it was saved to `path`."""
     tensors, header = by_first(lambda: read_tensors(path, "checkpoint"))
@@ -101,5 +106,8 @@ def restore_checkpoint(path: Path, state: TrainingState, identity: dict[str, Any
         }
         moments = {at: saved for at, saved in moments.items() if saved}
         optimizer.load_state_dict(optimizer.state_dict() | {"state": moments})
-    state.best, state.progress = from_under("best", tensors), Progress(**header["progress"])
+    state.best = from_under("best", tensors)
+    state.progress = Progress(**header["progress"])
     torch.set_rng_state(tensors["random"])
+    if state.device.type == "cuda" and "cuda_random" in tensors:  # a run may change its device
+        torch.cuda.set_rng_state(tensors["cuda_random"], state.device)
