@@ -1,7 +1,7 @@
 project:
   type: website
 
-filters: [results.lua, folds.lua, equations.lua]
+filters: [results.lua, folds.lua, equations.lua, offline.lua]
 
 format:
   html:
