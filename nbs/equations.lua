@@ -11,7 +11,7 @@ local function split_tag(tex)
   if not braced then
     return tex, ""
   end
-  local words = pandoc.read(braced:gsub("\\text%s*{", "{"), "latex").blocks
+  local words = pandoc.read(braced:sub(2, -2):gsub("\\text%s*{", "{"), "latex").blocks
   local number = as_html(pandoc.utils.blocks_to_inlines(words))
   return tex:gsub("\\tag%*?%s*%b{}", "", 1), star == "" and "(" .. number .. ")" or number
 end
