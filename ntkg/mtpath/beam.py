@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['beam_search', 'entity_log_probs', 'paths_to']
 
-# %% ../../nbs/mtpath/09_beam.ipynb #c02
+# %% ../../nbs/mtpath/09_beam.ipynb #c03
 from collections import defaultdict
 from functools import cache
 
@@ -15,54 +15,61 @@ import torch
 from torch import Tensor
 
 from ..core.forecaster import Evidence
-from .scene import Scene
-from .walks import Agent, Choice
+from .agent import Agent, Choice
+from .encoding import BatchEncoding
 
-# %% ../../nbs/mtpath/09_beam.ipynb #c05
-def _likeliest(chance: Tensor, query: np.ndarray, beam: int) -> tuple[np.ndarray, np.ndarray]:
-    """The (walker, action) pairs of each query's `beam` highest chances. `query` is ascending."""
-    first = np.searchsorted(query, np.arange(query[-1] + 1))
-    place, width = np.arange(len(query)) - first[query], chance.shape[1]
-    by_query = chance.new_zeros(len(first), place.max() + 1, width)
-    by_query[query, place] = chance
-    chances = by_query.flatten(1)
-    least = chances.topk(min(beam, chances.shape[1])).values[:, -1:]
+# %% ../../nbs/mtpath/09_beam.ipynb #c11
+def _likeliest(probability: Tensor, query: np.ndarray, beam: int) -> tuple[np.ndarray, np.ndarray]:
+    """The (walker, action) pairs of each query's `beam` likeliest walks. `query` is ascending."""
+    first_walker = np.searchsorted(query, np.arange(query[-1] + 1))
+    place = np.arange(len(query)) - first_walker[query]
+    width = probability.shape[1]
+    by_query = probability.new_zeros(len(first_walker), place.max() + 1, width)
+    by_query[query, place] = probability
+    by_query = by_query.flatten(1)
+
     # `topk` breaks ties by the shape of the batch; we keep the first, whatever else is asked.
-    above, tied = chances > least, (chances == least) & (chances > 0)
+    least = by_query.topk(min(beam, by_query.shape[1])).values[:, -1:]
+    above = by_query > least
+    tied = (by_query == least) & (by_query > 0)
     room = beam - above.sum(1, keepdim=True)
     row, move = np.nonzero((above | (tied & (tied.cumsum(1) <= room))).cpu().numpy())
-    return first[row] + move // width, move % width
+    return first_walker[row] + move // width, move % width
 
-
-def beam_search(agent: Agent, scene: Scene) -> tuple[Choice, Tensor]:
-    """The last step's choice, and the probability of each whole walk: `[walkers, actions]`."""
-    choice = agent.choose(scene, agent.start(scene))
-    chance = choice.probability.double()  # a product of small chances must not round to 0
+# %% ../../nbs/mtpath/09_beam.ipynb #c14
+def beam_search(agent: Agent, batch: BatchEncoding) -> tuple[Choice, Tensor]:
+    """The last hop's choice, and the probability of each whole walk: `[walkers, actions]`."""
+    choice = agent.choose(batch, agent.start(batch))
+    probability = choice.probability.double()  # a product of small ones must not round to 0
     for _ in range(agent.settings.steps - 1):
-        walker, action = _likeliest(chance, choice.walkers.query, agent.settings.beam)
-        choice = agent.choose(scene, agent.advance(choice, walker, action))
-        chance = chance[walker, action, None] * choice.probability
-    return choice, chance
+        walker, action = _likeliest(probability, choice.walkers.query, agent.settings.beam)
+        choice = agent.choose(batch, agent.advance(choice, walker, action))
+        probability = probability[walker, action, None] * choice.probability
+    return choice, probability
 
-# %% ../../nbs/mtpath/09_beam.ipynb #c08
-def entity_log_probs(choice: Choice, chance: Tensor, entities: int) -> Tensor:
-    """`[queries, entities]`; -inf where no walk ends."""
-    query, real = choice.walkers.query, choice.entity >= 0
+# %% ../../nbs/mtpath/09_beam.ipynb #c15
+def entity_log_probs(choice: Choice, probability: Tensor, entities: int) -> Tensor:
+    """log P(e), as `[queries, entities]`; -inf where no walk ends."""
+    query = choice.walkers.query
+    real = choice.entity >= 0
     slot, cells = pd.factorize((query[:, None] * entities + choice.entity)[real])
-    total = torch.from_numpy(np.bincount(slot, chance.cpu().numpy()[real]))
+    total = torch.from_numpy(np.bincount(slot, probability.cpu().numpy()[real]))
     log_probs = torch.full((query[-1] + 1, entities), -torch.inf)
     log_probs.view(-1)[cells] = total.log().float()
     return log_probs
 
-# %% ../../nbs/mtpath/09_beam.ipynb #c10
-def paths_to(answer: int, scene: Scene, choice: Choice, chance: Tensor) -> list[Evidence]:
-    """The paths that end at `answer`, for a scene of one query."""
-    weights, chances = defaultdict[tuple[int, ...], float](float), chance.cpu().numpy()
-    for walker, action in np.argwhere((choice.entity == answer) & (chances > 0)):
+# %% ../../nbs/mtpath/09_beam.ipynb #c19
+def paths_to(
+    answer: int, batch: BatchEncoding, choice: Choice, probability: Tensor
+) -> list[Evidence]:
+    """The paths that end at `answer`, for a batch of one query."""
+    of_walk = probability.cpu().numpy()
+    of_path = defaultdict[tuple[int, ...], float](float)
+    for walker, action in np.argwhere((choice.entity == answer) & (of_walk > 0)):
         walk = (*choice.walkers.path[walker], choice.edge[walker, action])
-        weights[tuple(edge for edge in walk if edge >= 0)] += float(chances[walker, action])
-    fact_of = cache(scene.history.fact_of)
+        of_path[tuple(edge for edge in walk if edge >= 0)] += float(of_walk[walker, action])
+    fact_of = cache(batch.history.fact_of)
     return [
         Evidence(weight, tuple(map(fact_of, path)), "" if path else "the walker did not move")
-        for path, weight in weights.items()
+        for path, weight in of_path.items()
     ]

@@ -5,14 +5,14 @@
 # %% auto #0
 __all__ = ['actions_of']
 
-# %% ../../nbs/mtpath/02_environment.ipynb #c02
+# %% ../../nbs/mtpath/02_environment.ipynb #c03
 import numpy as np
 
 from ..compiled import compiled
 from ..data.history import KEY_BASE, History, by_source, by_source_and_aux, repeated_at
 from ..data.timeline import Timeline, span
 
-# %% ../../nbs/mtpath/02_environment.ipynb #c05
+# %% ../../nbs/mtpath/02_environment.ipynb #c13
 @compiled
 def _latest(
     timeline: Timeline, repeated: np.ndarray, key: int, before: int, out: np.ndarray
@@ -23,75 +23,91 @@ def _latest(
     while at > low and count < len(out):
         at -= 1
         out[count] = timeline.item[at]
-        count += repeated[out[count]] >= before
+        count += repeated[out[count]] >= before  # else the next edge overwrites it
     return count
 
-# %% ../../nbs/mtpath/02_environment.ipynb #c07
+# %% ../../nbs/mtpath/02_environment.ipynb #c15
 @compiled
-def _sharing(
+def _leading(
     timeline: Timeline,
     repeated: np.ndarray,
     pair_set: np.ndarray,
     pair_sets: np.ndarray,
     entity: int,
     before: int,
-    wanted: np.ndarray,
+    query_aux: np.ndarray,
     out: np.ndarray,
 ) -> int:
-    """Fill `out` with the edges that share the most of the `wanted` auxiliary entities."""
-    found, count, lists = np.empty(len(wanted) * len(out), np.int64), 0, 0
-    for aux in wanted:
+    """Fill `out` with the edges that share the most of `query_aux`; return how many there are."""
+    found = np.empty(len(query_aux) * len(out), np.int64)
+    count = 0
+    lists = 0
+    for aux in query_aux:
         if aux >= 0:
             room = found[count : count + len(out)]
             count += _latest(timeline, repeated, entity * KEY_BASE + aux, before, room)
             lists += 1
     found = found[:count]
     if lists > 1:
+        # One number, shared * edges + edge, sorts by the entities shared and then by time.
+        edges = len(repeated)
         for at, edge in enumerate(found):
-            for aux in wanted:
-                found[at] += len(repeated) * (aux >= 0 and aux in pair_sets[pair_set[edge], :, 1])
-        found = np.unique(found)[::-1][: len(out)] % len(repeated)
+            for aux in query_aux:
+                found[at] += edges * (aux >= 0 and aux in pair_sets[pair_set[edge], :, 1])
+        found = np.unique(found)[::-1][: len(out)] % edges
     out[: len(found)] = found
     return len(found)
 
-# %% ../../nbs/mtpath/02_environment.ipynb #c09
+# %% ../../nbs/mtpath/02_environment.ipynb #c17
 @compiled
 def _actions(
-    leaving: Timeline,
-    sharing: Timeline,
+    by_entity: Timeline,
+    by_aux: Timeline,
     repeated: np.ndarray,
     pair_set: np.ndarray,
     pair_sets: np.ndarray,
     entity: np.ndarray,
     before: np.ndarray,
-    wanted: np.ndarray,
+    query_aux: np.ndarray,
     cap: int,
     aux_cap: int,
 ) -> np.ndarray:
-    edges, latest = np.full((len(entity), 1 + cap), -1), np.empty(cap, np.int64)
+    edges = np.full((len(entity), 1 + cap), -1)
+    latest = np.empty(cap, np.int64)
     for walker, here in enumerate(entity):
-        row, bound = edges[walker, 1:], before[walker]
-        first = _sharing(
-            sharing, repeated, pair_set, pair_sets, here, bound, wanted[walker], row[:aux_cap]
+        row = edges[walker, 1:]
+        bound = before[walker]
+        leading = _leading(
+            by_aux, repeated, pair_set, pair_sets, here, bound, query_aux[walker], row[:aux_cap]
         )
-        count = first
-        for edge in latest[: _latest(leaving, repeated, here, bound, latest) if first < cap else 0]:
-            if count < cap and edge not in row[:first]:
+        if leading == cap:
+            continue
+        count = leading
+        for edge in latest[: _latest(by_entity, repeated, here, bound, latest)]:
+            if count < cap and edge not in row[:leading]:
                 row[count] = edge
                 count += 1
     return edges
 
-
+# %% ../../nbs/mtpath/02_environment.ipynb #c18
 def actions_of(
     history: History,
     entity: np.ndarray,
     before: np.ndarray,
-    wanted: np.ndarray,
+    query_aux: np.ndarray,
     cap: int,
     share: float = 1,
 ) -> np.ndarray:
-    """`[walkers, 1 + cap]` edges. `wanted` lists auxiliary entities to prefer, padded with -1."""
-    timelines = history.timeline(by_source), history.timeline(by_source_and_aux)
-    repeats = history.derived(repeated_at), history.edges.pair_set, history.facts.pair_sets
-    walkers = entity, np.minimum(before, history.horizon), np.ascontiguousarray(wanted, np.int32)
-    return _actions(*timelines, *repeats, *walkers, cap, int(share * cap))
+    """Eq. 1, as `[walkers, 1 + cap]` edges. `query_aux` is `[walkers, pairs]`, padded with -1."""
+    return _actions(
+        history.timeline(by_source),
+        history.timeline(by_source_and_aux),
+        history.derived(repeated_at),
+        history.edges.pair_set,
+        history.facts.pair_sets,
+        entity,
+        np.minimum(before, history.horizon),
+        np.ascontiguousarray(query_aux, np.int32),
+        cap,
+        int(share * cap),
+    )

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['AGE_BINS', 'age_counts', 'dirichlet_mean', 'time_bonus', 'reward']
 
-# %% ../../nbs/mtpath/03_reward.ipynb #c02
+# %% ../../nbs/mtpath/03_reward.ipynb #c03
 import numpy as np
 import torch
 from torch import Tensor
@@ -14,18 +14,18 @@ from ..compiled import compiled
 from ..data.history import KEY_BASE, History, by_source_and_target
 from ..data.queries import Queries
 from ..data.timeline import Timeline, span
-from ..layers.encoders import rows_of
+from ..layers.segments import rows_of
 
-# %% ../../nbs/mtpath/03_reward.ipynb #c05
+# %% ../../nbs/mtpath/03_reward.ipynb #c06
 AGE_BINS = 300
 
-
+# %% ../../nbs/mtpath/03_reward.ipynb #c11
 @compiled
-def _age_counts(meetings: Timeline, key: np.ndarray, time: np.ndarray) -> np.ndarray:
+def _age_counts(by_pair: Timeline, key: np.ndarray, time: np.ndarray) -> np.ndarray:
     counts = np.zeros((len(key), AGE_BINS), np.int32)
     for query in range(len(key)):
-        low, high = span(meetings, key[query], time[query])
-        for then in meetings.time[low:high]:
+        low, high = span(by_pair, key[query], time[query])
+        for then in by_pair.time[low:high]:
             counts[query, min(time[query] - then, AGE_BINS) - 1] += 1
     return counts
 
@@ -35,26 +35,31 @@ def age_counts(queries: Queries, answers: np.ndarray, history: History) -> np.nd
     key = queries.entity * KEY_BASE + answers
     return _age_counts(history.timeline(by_source_and_target), key, queries.time)
 
-# %% ../../nbs/mtpath/03_reward.ipynb #c09
+# %% ../../nbs/mtpath/03_reward.ipynb #c18
+def _distinct(values: np.ndarray) -> tuple[Tensor, Tensor]:
+    distinct, repeats = np.unique(values, return_counts=True)
+    return torch.from_numpy(distinct), torch.from_numpy(repeats)
+
+
 def dirichlet_mean(counts: np.ndarray, rounds: int = 50) -> Tensor:
     """The mean of the Dirichlet fitted to `[samples, bins]` counts; zeros if they are all zero."""
-    bins, (sample, where) = counts.shape[1], np.nonzero(counts)
-    if not len(sample):
+    bins = counts.shape[1]
+    rows, columns = np.nonzero(counts)
+    if not len(rows):
         return torch.zeros(bins)
-    cells = np.unique(counts[sample, where].astype(np.int64) * bins + where, return_counts=True)
-    cell, cell_repeats = map(torch.from_numpy, cells)
-    total, total_repeats = map(torch.from_numpy, np.unique(counts.sum(1), return_counts=True))
-    count, where_held = cell // bins, cell % bins
+    cell, cell_repeats = _distinct(counts[rows, columns].astype(np.int64) * bins + columns)
+    count = cell // bins
+    k = cell % bins
+    total, total_repeats = _distinct(counts.sum(1))
 
     alpha = torch.from_numpy(counts.sum(0) / counts.sum() * bins)
     for _ in range(rounds):
-        held, whole = alpha[where_held], alpha.sum()
-        gains = cell_repeats * ((count + held).digamma() - held.digamma())
-        alpha = alpha * torch.bincount(where_held, gains, bins)
-        alpha /= (total_repeats * ((total + whole).digamma() - whole.digamma())).sum()
+        above = cell_repeats * ((count + alpha[k]).digamma() - alpha[k].digamma())
+        below = total_repeats * ((total + alpha.sum()).digamma() - alpha.sum().digamma())
+        alpha = alpha * torch.bincount(k, above, bins) / below.sum()
     return (alpha / alpha.sum()).float()
 
-# %% ../../nbs/mtpath/03_reward.ipynb #c13
+# %% ../../nbs/mtpath/03_reward.ipynb #c22
 def time_bonus(queries: Queries, answers: np.ndarray, history: History, relations: int) -> Tensor:
     """p of Eq. 2, as `[relations, 1 + AGE_BINS]`, fitted on training queries."""
     bonus = torch.zeros(relations, 1 + AGE_BINS)
@@ -63,8 +68,8 @@ def time_bonus(queries: Queries, answers: np.ndarray, history: History, relation
         bonus[relation, 1:] = dirichlet_mean(age_counts(queries[rows], answers[rows], history))
     return bonus
 
-
+# %% ../../nbs/mtpath/03_reward.ipynb #c23
 def reward(bonus: Tensor, relation: np.ndarray, age: np.ndarray, correct: np.ndarray) -> Tensor:
-    """Eq. 2, for walks of these ages on queries of these relations."""
+    """Eq. 2, for walks that end by facts of these ages, on queries of these relations."""
     p = rows_of(bonus.view(-1), relation * bonus.shape[1] + age.clip(0, AGE_BINS))
     return (1 + p) * torch.as_tensor(correct, device=p.device)

@@ -1,0 +1,50 @@
+"""MT-Path's own promises: no answer without a fact, and settings that restore the paper."""
+
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+import torch
+
+from ntkg.core.forecaster import Sizes
+from ntkg.data.example import running_example
+from ntkg.data.history import History
+from ntkg.data.queries import queries_of
+from ntkg.mtpath.model import MTPath
+from ntkg.mtpath.settings import MTPathSettings
+
+FACTS = running_example()
+HISTORY = History(FACTS)
+NAMES = FACTS.names.entities
+LAST_STEP, _ = queries_of(FACTS.take(FACTS.time == 6))
+
+
+def untrained(**settings):
+    torch.manual_seed(0)
+    model = MTPath(Sizes.of(FACTS.names), MTPathSettings(**settings))
+    model.prepare(*queries_of(FACTS), HISTORY)
+    return model.eval().requires_grad_(False)
+
+
+def asked_of(name):
+    return LAST_STEP[LAST_STEP.entity == NAMES.get_loc(name)]
+
+
+def test_a_walk_that_could_move_and_does_not_cites_no_fact():
+    model, kenya = untrained(beam=1000), NAMES.get_loc("Kenya")
+    paths = model.evidence(asked_of("Kenya"), kenya, HISTORY)
+    assert [path.note for path in paths if not path.facts] == ["the walker did not move"]
+    probability = model.log_probs(asked_of("Kenya"), HISTORY)[0, kenya].exp().item()
+    assert sum(path.weight for path in paths) == pytest.approx(probability)
+
+
+def test_ages_are_clipped_only_if_asked():
+    for clip in (True, False):
+        phi = untrained(clip_ages=clip).agent.encoder.ages(np.array([6, 60]))
+        assert phi[0].equal(phi[1]) == clip
+
+
+def test_reading_the_settings_does_not_import_torch_geometric():
+    code = "import sys, ntkg.mtpath.settings; sys.exit('torch_geometric' in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", code]).returncode == 0
