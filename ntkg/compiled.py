@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['cache_root', 'version_of', 'compiled']
 
-# %% ../nbs/compiled.ipynb #c02
+# %% ../nbs/compiled.ipynb #c03
 import hashlib
 import os
 import tempfile
@@ -20,7 +20,7 @@ from platformdirs import user_cache_path
 
 import ntkg
 
-# %% ../nbs/compiled.ipynb #c05
+# %% ../nbs/compiled.ipynb #c06
 def _candidates() -> list[tuple[Path, bool]]:
     """Each place for the cache, and whether other users could have made it."""
     named = [(Path(folder), False)] if (folder := os.environ.get("NUMBA_CACHE_DIR")) else []
@@ -47,7 +47,7 @@ def cache_root() -> Path | None:
                 return folder
     return None
 
-# %% ../nbs/compiled.ipynb #c07
+# %% ../nbs/compiled.ipynb #c08
 @cache
 def version_of(folder: str) -> str:
     """A digest of all the source that a loop in `folder` of the package can call."""
@@ -57,7 +57,7 @@ def version_of(folder: str) -> str:
             digest.update(source.read_bytes())
     return f"{folder}-{digest.hexdigest()[:16]}"
 
-# %% ../nbs/compiled.ipynb #c10
+# %% ../nbs/compiled.ipynb #c11
 def compiled(function: Callable | None = None, **options: Any) -> Any:
     """`numba.njit`, with its options. The package's own functions are cached."""
     if function is None:
@@ -65,9 +65,10 @@ def compiled(function: Callable | None = None, **options: Any) -> Any:
     package, _, module = (function.__module__ or "").partition(".")
     if package != "ntkg" or not (root := cache_root()):
         return numba.njit(function, **options)
-    hosts_folder = numba.config.CACHE_DIR
-    numba.config.CACHE_DIR = str(root / version_of(module.partition(".")[0]))
+    config: Any = numba.config
+    hosts_folder = config.CACHE_DIR
+    config.CACHE_DIR = str(root / version_of(module.partition(".")[0]))
     try:
         return numba.njit(function, cache=True, **options)
     finally:
-        numba.config.CACHE_DIR = hosts_folder
+        config.CACHE_DIR = hosts_folder

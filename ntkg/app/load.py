@@ -19,14 +19,12 @@ import pandas as pd
 from ..benchmarks.ntuples import NTUPLE_FILES, read_ntuples
 from ..benchmarks.quadruples import QUADRUPLE_FILES, read_quadruples
 from ..benchmarks.registry import NAMED_SETS, load_named
-from ..data.clock import Clock
 from ..data.dataset import SPLITS, Dataset, split_by_time
 from ..data.facts import CORE_COLUMNS, Facts, Names, encode
 from ..errors import InputError, unknown
 from ..readers.columns import Layout, without_accidental_roles
-from ..readers.dates import parse_times
 from ..readers.tables import check_limit, errors_about, read_table
-from ..readers.times import clock_for, parse_step, step_of, steps_of
+from ..readers.times import Times, clock_for, parse_step, read_later_times, read_times, step_of
 
 # %% ../../nbs/app/01_load.ipynb #c05
 def _look_alikes(names: Sequence[str], known: int = 0) -> list[tuple[str, str]]:
@@ -39,13 +37,19 @@ def _look_alikes(names: Sequence[str], known: int = 0) -> list[tuple[str, str]]:
     return pairs
 
 # %% ../../nbs/app/01_load.ipynb #c08
-def _encoded(table: pd.DataFrame, clock: Clock, known: Names | None = None) -> Facts:
-    """The facts of a table whose `time` is in steps."""
+def _encoded(table: pd.DataFrame, times: Times, known: Names | None = None) -> Facts:
+    """The facts of those rows of `table` that `times` keeps."""
+    table = (table if times.kept.all() else table[times.kept]).assign(time=times.steps)
     roles = {role: table[role].where(table[role] != "") for role in table.columns[4:]}
     if roles:
         held = pd.concat([cells.dropna().explode() for cells in roles.values()])
         check_limit("pairs in a fact", max(held.index.value_counts(), default=0))
-    facts = encode(pd.DataFrame(dict(table[list(CORE_COLUMNS)].items()) | roles), clock, known)
+    facts = encode(
+        pd.DataFrame(dict(table[list(CORE_COLUMNS)].items()) | roles),
+        times.clock,
+        known,
+        times.stated,
+    )
     check_limit("entities", len(facts.names.entities))
     for kind in ("entities", "predicates"):
         names, older = getattr(facts.names, kind), len(getattr(known, kind)) if known else 0
@@ -55,15 +59,19 @@ def _encoded(table: pd.DataFrame, clock: Clock, known: Names | None = None) -> F
     return facts
 
 
-def _table_facts(
-    table: pd.DataFrame, layout: Layout, step: str | int | None, date_format: str | None
-) -> Facts:
+def _load_table(
+    name: str,
+    table: pd.DataFrame,
+    layout: Layout,
+    step: str | int | None,
+    date_format: str | None,
+    until: object,
+) -> Dataset:
     if table.empty:
         raise InputError("there are no facts under the header.")
-    exact = step is not None and parse_step(step)[1] == "s"
-    times = parse_times(table["time"], date_format, exact)
-    clock = clock_for(times, step)
-    return _encoded(without_accidental_roles(table, layout).assign(time=clock.steps(times)), clock)
+    times = read_times(table["time"], step, date_format, until)
+    facts = _encoded(without_accidental_roles(table, layout), times)
+    return replace(split_by_time(name, facts), notes=times.notes, doubt=times.doubt)
 
 # %% ../../nbs/app/01_load.ipynb #c11
 DataSource: TypeAlias = str | os.PathLike[str] | pd.DataFrame | Dataset
@@ -137,7 +145,8 @@ def _split_again(data: Dataset, valid_from: object, test_from: object) -> Datase
         valid = data.valid_from
     if test is None and valid is not None and valid < data.test_from:
         test = data.test_from
-    data = replace(split_by_time(data.name, facts, valid, test), preset=data.preset)
+    split = split_by_time(data.name, facts, valid, test)
+    data = replace(data, valid_from=split.valid_from, test_from=split.test_from)
     for name in SPLITS:
         if not len(data.split(name)):
             first, last = map(facts.clock.label, facts.time[[0, -1]])
@@ -156,6 +165,7 @@ def load(
     date_format: str | None = None,
     missing: str | Sequence[str] | None = None,
     core_roles: Sequence[str] | None = None,
+    until: object = None,
     valid_from: object = None,
     test_from: object = None,
 ) -> Dataset:
@@ -171,10 +181,9 @@ def load(
         _refuse_options("a table", core_roles=core_roles)
         layout = Layout(columns, roles)
         table = read_table(source, layout, missing)
-        with errors_about(source):
-            facts = _table_facts(table, layout, step, date_format)
         name = "DataFrame" if isinstance(source, pd.DataFrame) else Path(source).name
-        data = split_by_time(name, facts)
+        with errors_about(source):
+            data = _load_table(name, table, layout, step, date_format, until)
     else:
         what = f"a {kind}"
         _refuse_options(
@@ -195,17 +204,19 @@ def load(
 # %% ../../nbs/app/01_load.ipynb #c18
 def load_newer(
     source: DataSource | Facts,
-    clock: Clock,
-    names: Names,
+    held: Dataset,
     *,
+    until: object = None,
     columns: Mapping[str, str] | None = None,
     roles: Sequence[str] | None = None,
     step: str | int | None = None,
     date_format: str | None = None,
     missing: str | Sequence[str] | None = None,
     core_roles: Sequence[str] | None = None,
-) -> Facts:
-    """The facts of any source of `load`, in steps of `clock` and with ids that extend `names`."""
+) -> Dataset:
+    """`held`, with the facts of `source` in place of its own. Their ids extend its ids."""
+    clock = held.facts.clock
+    names = held.facts.names
     if step is not None and parse_step(step) != (clock.step, clock.unit):
         raise InputError(f"--step can't change the model's step of {clock.step}{clock.unit or ''}.")
     if isinstance(source, Facts):
@@ -226,5 +237,6 @@ def load_newer(
     layout = Layout(columns, roles, known_roles=list(names.roles))
     table = read_table(source, layout, missing)
     with errors_about(about):
-        steps = steps_of(table["time"], clock, date_format)
-        return _encoded(without_accidental_roles(table, layout).assign(time=steps), clock, names)
+        times = read_later_times(table["time"], held.facts, date_format, until)
+        facts = _encoded(without_accidental_roles(table, layout), times, names)
+    return replace(held, facts=facts, notes=times.notes, doubt=times.doubt)
