@@ -7,7 +7,7 @@ dependencies:
   - python=3.11
   - pytorch-cpu>=2.11
   - pytorch_geometric>=2.6
-  - filelock>=3.15
+  - filelock>=3.25
   - jinja2>=3.1
   - matplotlib-base>=3.8
   - networkx>=3.2

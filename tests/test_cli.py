@@ -51,6 +51,7 @@ def prepared(tmp_path_factory):
         "newer.csv": HEADER + "Kenya,Consult,Benin,2024-03-20,Accra\n" * 2,
         "asked.csv": HEADER + "Kenya,Consult,,,Lima\n,Aid,Togo,2024-03-04,\n",
         "misspelt.csv": HEADER + "Kenya,Consult,,,\nKenia,Consult,,,\n",
+        "slip.csv": HEADER + "Kenya,Aid,Togo,2024-03-08,\nKenya,Aid,Peru,2042-03-08,\n",
         "kept.csv": "earlier answers",
     }
     for name, text in texts.items():
@@ -271,7 +272,10 @@ MISTAKES = {
     f"{KENYA} --plot absent/why.png": "Can't write",
     f"{KENYA} --out kept.csv": "--out needs --queries",
     f"{KENYA} --queries asked.csv": "doesn't go with --queries",
-    "predict m.ntkg --queries misspelt.csv --out kept.csv": "line 3: Unknown entity 'Kenia'",
+    "evaluate m.ntkg --horizon 0": "from 1 up",
+    "evaluate m.ntkg --given plase": "Did you mean 'place'",
+    "observe m.ntkg slip.csv": "line 3 (2042-03-08)",
+    "forget m.ntkg facts.csv": "no facts",
     "predict m.ntkg --queries facts.csv": "line 2: Give either",
     "predict m.ntkg --queries absent.csv": "no such file",
     "predict m.ntkg --queries asked.csv --out asked.csv": "would overwrite",

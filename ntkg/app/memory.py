@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['keep_freed_memory']
 
-# %% ../../nbs/app/12_memory.ipynb #c02
+# %% ../../nbs/app/12_memory.ipynb #c03
 import ctypes
 import platform
 from functools import cache

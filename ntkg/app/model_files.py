@@ -5,51 +5,78 @@
 # %% auto #0
 __all__ = ['write_model', 'read_model']
 
-# %% ../../nbs/app/08_model_files.ipynb #c02
-from dataclasses import asdict
+# %% ../../nbs/app/08_model_files.ipynb #c03
+import json
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
 import torch
+from torch import Tensor
 
 from ..core.forecaster import Forecaster, Sizes, model_class
 from ..core.storage import from_under, read_tensors, under, write_tensors
-from ..data.clock import Clock
-from ..data.dataset import Dataset, checksum
+from ..data.clock import STATED, Clock, stated_times
+from ..data.dataset import Attribute, Dataset, checksum
 from ..data.facts import Facts, Names
 from ..errors import InputError
 
-# %% ../../nbs/app/08_model_files.ipynb #c05
+# %% ../../nbs/app/08_model_files.ipynb #c06
 def write_model(path: Path, forecaster: Forecaster, data: Dataset, run: dict[str, Any]) -> None:
     """Write a model file, atomically."""
     facts = data.facts
-    arrays = facts.columns() | {"pair_sets": facts.pair_sets}
-    tensors = under("facts", {name: torch.tensor(array) for name, array in arrays.items()})
+    texts = {
+        "names": {kind: list(names) for kind, names in vars(facts.names).items()},
+        "data": {name: value for name, value in vars(data).items() if name != "facts"},
+    }
+    encoded = json.dumps(texts, ensure_ascii=False).encode(errors="surrogatepass")
+    groups = {"facts": facts.columns() | {"pair_sets": facts.pair_sets}}
+    if facts.stated is not None:
+        groups["stated"] = {part: facts.stated[part].copy() for part in STATED.names or ()}
+    tensors = {"texts": torch.frombuffer(bytearray(encoded), dtype=torch.uint8)}
+    for group, arrays in groups.items():
+        tensors |= under(group, {name: torch.tensor(array) for name, array in arrays.items()})
     header = {
         "model": forecaster.name,
         "settings": asdict(forecaster.settings),
-        "names": {kind: list(names) for kind, names in vars(facts.names).items()},
         "clock": asdict(facts.clock),
-        "data": {name: value for name, value in vars(data).items() if name != "facts"},
         "checksum": checksum(data),
         "run": run,
     }
     write_tensors(path, "model", tensors | under("weights", forecaster.state_dict()), header)
 
-# %% ../../nbs/app/08_model_files.ipynb #c07
+# %% ../../nbs/app/08_model_files.ipynb #c08
+def _data_in(tensors: dict[str, Tensor], header: dict[str, Any]) -> Dataset:
+    if header["format"] == 1:
+        texts = header
+        clock = Clock(**header["clock"], zones=(0,))
+    else:
+        texts = json.loads(tensors["texts"].numpy().tobytes())
+        clock = Clock(**header["clock"] | {"zones": tuple(header["clock"]["zones"])})
+    arrays = {name: tensor.numpy() for name, tensor in from_under("facts", tensors).items()}
+    if parts := from_under("stated", tensors):
+        arrays["stated"] = stated_times(
+            *(parts[name].numpy() for name in ("tick", "grain", "zone"))
+        )
+    facts = Facts(**arrays, names=Names.of(**texts["names"]), clock=clock)
+    data = Dataset(facts=facts, **texts["data"])
+    attributes = {name: Attribute(*parts) for name, parts in data.attributes.items()}
+    return replace(data, attributes=attributes, notes=tuple(data.notes))
+
+# %% ../../nbs/app/08_model_files.ipynb #c10
 def read_model(path: Path) -> tuple[Forecaster, Dataset, dict[str, Any]]:
     """What `write_model` was given."""
     tensors, header = read_tensors(path, "model")
     try:
-        arrays = {name: tensor.numpy() for name, tensor in from_under("facts", tensors).items()}
-        facts = Facts(**arrays, names=Names.of(**header["names"]), clock=Clock(**header["clock"]))
-        data = Dataset(facts=facts, **header["data"])
+        data = _data_in(tensors, header)
         if checksum(data) != header["checksum"]:
             raise InputError(f"{path} is damaged: its facts don't match their checksum.")
         kind = model_class(header["model"])
         with torch.random.fork_rng(devices=[]):  # opening a file leaves the caller's seed alone
-            forecaster = kind(Sizes.of(facts.names), kind.defaults.changed(header["settings"]))
+            forecaster = kind(Sizes.of(data.facts.names), kind.defaults.changed(header["settings"]))
         forecaster.load_state_dict(from_under("weights", tensors))
         return forecaster.eval(), data, header["run"]
-    except (KeyError, TypeError, RuntimeError) as error:
+    except InputError:
+        raise
+    except (KeyError, TypeError, ValueError, RuntimeError) as error:
         raise InputError(f"{path} is damaged: its parts don't fit together.") from error

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['BUILT_IN', 'ModelClass', 'Sizes', 'Evidence', 'Forecaster', 'register', 'model_names', 'model_class', 'batches']
 
-# %% ../../nbs/core/02_forecaster.ipynb #c02
+# %% ../../nbs/core/02_forecaster.ipynb #c03
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
@@ -53,6 +53,7 @@ class Forecaster(nn.Module):
     defaults: ClassVar[Settings] = Settings()
     one_time_per_batch: ClassVar[bool] = True
     answers_roles: ClassVar[bool] = False  # whether it can be asked for an auxiliary entity
+    may_stay: ClassVar[bool] = False  # whether it names the query's own entity when at a loss
     prefetches: ClassVar[bool] = False  # whether `begin_loss` is worth a thread of its own
 
     def __init__(self, sizes: Sizes, settings: Any) -> None:

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['grown']
 
-# %% ../../nbs/core/05_growth.ipynb #c02
+# %% ../../nbs/core/05_growth.ipynb #c03
 import torch
 from torch import Tensor
 
@@ -14,14 +14,14 @@ from .forecaster import Forecaster, Sizes
 # %% ../../nbs/core/05_growth.ipynb #c05
 def _padded_with_means(weight: Tensor, shape: torch.Size) -> Tensor:
     for axis, size in enumerate(shape):
-        if extra := size - weight.shape[axis]:
+        if (extra := size - weight.shape[axis]) > 0:
             mean = weight.double().mean(axis, keepdim=True).nan_to_num()  # of no rows, it is 0
             weight = torch.cat([weight, mean.to(weight).repeat_interleave(extra, axis)], axis)
     return weight
 
 
 def grown(model: Forecaster, sizes: Sizes) -> Forecaster:
-    """A copy of `model` for a vocabulary that extends its own."""
+    """A copy of `model` for a vocabulary with more names at its end, or fewer."""
     with torch.random.fork_rng(devices=[]):
         torch.default_generator.manual_seed(0)
         larger = type(model)(sizes, model.settings)
@@ -29,5 +29,6 @@ def grown(model: Forecaster, sizes: Sizes) -> Forecaster:
     state = larger.state_dict()  # it shares memory with `larger`
     for name, old in model.state_dict().items():
         values = _padded_with_means(old, state[name].shape) if name in weights else old
-        state[name][tuple(map(slice, values.shape))] = values
+        corner = tuple(map(slice, map(min, values.shape, state[name].shape)))
+        state[name][corner] = values[corner]
     return larger.to(next((weight.device for weight in weights.values()), "cpu")).eval()

@@ -5,12 +5,13 @@
 # %% auto #0
 __all__ = ['DIRECTIONS', 'Queries', 'queries_of']
 
-# %% ../../nbs/data/05_queries.ipynb #c02
-from dataclasses import dataclass, fields
+# %% ../../nbs/data/05_queries.ipynb #c03
+from collections.abc import Collection
+from dataclasses import dataclass, fields, replace
 
 import numpy as np
 
-from .facts import Facts
+from .facts import Facts, padded_pairs
 from ..errors import unknown
 
 # %% ../../nbs/data/05_queries.ipynb #c05
@@ -37,14 +38,23 @@ class Queries:
         asked = np.where(self.role >= 0, 2, self.relation % 2)
         return np.array(["object", "subject", "aux"])[asked]
 
+    def given(self, roles: Collection[int]) -> "Queries":
+        """These queries, knowing only their pairs with one of `roles`."""
+        row, slot = np.nonzero(np.isin(self.pairs[..., 0], list(roles)))
+        role, entity = self.pairs[row, slot].T
+        return replace(self, pairs=padded_pairs(row, role, entity, len(self)))
+
 # %% ../../nbs/data/05_queries.ipynb #c07
 DIRECTIONS = ("both", "object", "subject", "aux")
 
 
 def _core_queries(facts: Facts, inverses: list[int]) -> tuple[Queries, np.ndarray]:
-    row, inverse = np.repeat(np.arange(len(facts)), len(inverses)), np.tile(inverses, len(facts))
-    core, absent = np.stack([facts.subject, facts.object]), np.full(len(row), -1)
-    relation, pairs = 2 * facts.predicate[row] + inverse, facts.pair_sets[facts.pair_set[row]]
+    row = np.repeat(np.arange(len(facts)), len(inverses))
+    inverse = np.tile(inverses, len(facts))
+    core = np.stack([facts.subject, facts.object])
+    relation = 2 * facts.predicate[row] + inverse
+    pairs = facts.pair_sets[facts.pair_set[row]]
+    absent = np.full(len(row), -1)
     queries = Queries(core[inverse, row], relation, facts.time[row], pairs, absent, absent)
     return queries, core[1 - inverse, row]
 
@@ -55,7 +65,8 @@ def _aux_queries(facts: Facts) -> tuple[Queries, np.ndarray]:
     role, answers = pairs[row, slot].astype(np.int64).T.copy()
     others = np.arange(max(pairs.shape[1] - 1, 0))
     rest = pairs[row[:, None], others + (others >= slot[:, None])]
-    subject, relation = facts.subject[row], 2 * facts.predicate[row]
+    subject = facts.subject[row]
+    relation = 2 * facts.predicate[row]
     return Queries(subject, relation, facts.time[row], rest, facts.object[row], role), answers
 
 

@@ -5,7 +5,8 @@
 # %% auto #0
 __all__ = ['FILTERS', 'EvaluationSet', 'evaluation_set', 'ranks_of']
 
-# %% ../../nbs/evaluation/02_ranks.ipynb #c02
+# %% ../../nbs/evaluation/02_ranks.ipynb #c03
+from collections.abc import Collection
 from dataclasses import dataclass
 
 import numpy as np
@@ -19,7 +20,7 @@ from ..errors import unknown
 from .scoring import scored
 from ..training.processes import gathered, place
 
-# %% ../../nbs/evaluation/02_ranks.ipynb #c05
+# %% ../../nbs/evaluation/02_ranks.ipynb #c06
 FILTERS = ("time", "time-core", "raw")
 
 
@@ -39,15 +40,23 @@ class EvaluationSet:
     def sample(self, most: int) -> "EvaluationSet":
         """A fixed sample of at most `most` queries, still filtered by the answers of all."""
         rows = np.sort(np.random.default_rng(0).permutation(len(self))[:most])
-        queries, answers = self.queries[rows], self.answers[rows]
-        return EvaluationSet(queries, answers, self.low[rows], self.high[rows], self.true)
+        return EvaluationSet(
+            self.queries[rows], self.answers[rows], self.low[rows], self.high[rows], self.true
+        )
 
 
-def evaluation_set(facts: Facts, filter: str = "time", direction: str = "both") -> EvaluationSet:
-    """The exam that `facts` set. They must include all facts of each of their steps."""
+def evaluation_set(
+    facts: Facts,
+    filter: str = "time",
+    direction: str = "both",
+    given: Collection[int] | None = None,
+) -> EvaluationSet:
+    """The queries of `facts`, which must hold whole steps. They know the roles `given`, or all."""
     if filter not in FILTERS:
         raise unknown("filter", filter, FILTERS)
     queries, answers = queries_of(facts, direction)
+    if given is not None:
+        queries = queries.given(given)
     core = [queries.time, queries.entity, queries.relation, queries.other, queries.role]
     same = {
         "time": [*core, *pair_columns(queries.pairs)],
@@ -59,7 +68,7 @@ def evaluation_set(facts: Facts, filter: str = "time", direction: str = "both") 
     low, high = (np.searchsorted(group[distinct], end) for end in (group, group + 1))
     return EvaluationSet(queries, answers, low, high, answers[distinct])
 
-# %% ../../nbs/evaluation/02_ranks.ipynb #c09
+# %% ../../nbs/evaluation/02_ranks.ipynb #c10
 @compiled
 def _filtered_ranks(
     scores: np.ndarray, answers: np.ndarray, low: np.ndarray, high: np.ndarray, true: np.ndarray
@@ -67,7 +76,8 @@ def _filtered_ranks(
     ranks = np.empty(len(answers))
     for query, answer in enumerate(answers):
         row = scores[query]
-        own, halves = row[answer], 0
+        own = row[answer]
+        halves = 0
         for entity in range(len(row)):
             halves += (row[entity] > own) + (row[entity] >= own)
         for entity in true[low[query] : high[query]]:  # the answer itself is one of these
@@ -76,10 +86,10 @@ def _filtered_ranks(
     return ranks
 
 
-def ranks_of(model: Forecaster, exam: EvaluationSet, history: History) -> np.ndarray:
-    """The rank of each true answer in `exam`. Under `torchrun`, every process must call it."""
-    ranks = np.zeros(len(exam))
-    for rows, scores in scored(model, exam.queries, history, place()):
-        truth = exam.answers[rows], exam.low[rows], exam.high[rows], exam.true
+def ranks_of(model: Forecaster, asked: EvaluationSet, history: History) -> np.ndarray:
+    """The rank of each true answer in `asked`. Under `torchrun`, every process must call it."""
+    ranks = np.zeros(len(asked))
+    for rows, scores in scored(model, asked.queries, history, place()):
+        truth = asked.answers[rows], asked.low[rows], asked.high[rows], asked.true
         ranks[rows] = _filtered_ranks(scores, *truth)
     return np.sum(gathered(ranks), axis=0)

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['scored']
 
-# %% ../../nbs/evaluation/01_scoring.ipynb #c02
+# %% ../../nbs/evaluation/01_scoring.ipynb #c03
 from collections.abc import Iterator
 
 import numpy as np
@@ -17,7 +17,7 @@ from ..data.queries import Queries
 from ..errors import InputError
 from ..training.processes import share_of
 
-# %% ../../nbs/evaluation/01_scoring.ipynb #c06
+# %% ../../nbs/evaluation/01_scoring.ipynb #c07
 _CHUNK_SCORES, _CHUNK_QUERIES = 2**23, 512
 
 

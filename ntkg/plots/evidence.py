@@ -5,15 +5,14 @@
 # %% auto #0
 __all__ = ['plot_evidence']
 
-# %% ../../nbs/plots/02_evidence.ipynb #c02
+# %% ../../nbs/plots/02_evidence.ipynb #c03
 from collections.abc import Sequence
 
 from matplotlib.axes import Axes
 
 from ..core.explanations import Explanation
 from ..core.forecaster import Evidence
-from ..core.questions import aux_text
-from ..data.facts import Fact
+from ..data.facts import Fact, aux_text
 from .pictures import ACCENT, FAINT, INK, Picture, label
 
 # %% ../../nbs/plots/02_evidence.ipynb #c05
@@ -103,7 +102,7 @@ def plot_evidence(why: Explanation, top: int = 5) -> Picture:
     )
     axes.set_ylim(y, 0)
     axes.spines[["left", "right", "top"]].set_visible(False)
-    title = label(why.question, 85, 3), label(why.title, 85)
+    title = label(why.question, 85, 3), label(why.title, 85, 4)
     axes.set_title("\n".join(title), loc="left", size=_SIZE + 1.5, pad=10)
     picture.set_size_inches(7.2, y * _LINE_INCHES)
     return picture
