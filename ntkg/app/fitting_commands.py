@@ -171,4 +171,4 @@ def demo(data: Data = "demo") -> None:
         subject=fact.subject, predicate=fact.predicate, aux=fact.aux, time=fact.time, top=5
     )
     outcome = f"What happened: {fact}"
-    echo(f"{ntkg.evaluate(model)}\n\n{forecast}\n\n{forecast.explain().tooption(3)}\n\n{outcome}")
+    echo(f"{ntkg.evaluate(model)}\n\n{forecast}\n\n{forecast.explain().to_text(3)}\n\n{outcome}")

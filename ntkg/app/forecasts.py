@@ -14,6 +14,7 @@ import pandas as pd
 import torch
 
 from .asking import entities_having, entity_called
+from .devices import gpu_errors
 from ..core.explanations import ASSUMPTION, Explanation, html_table
 from ..core.forecaster import Forecaster
 from ..core.questions import Question
@@ -121,6 +122,7 @@ class Forecast:
         side = "" if self.question.ask else "object" if self.question.subject else "subject"
         return self.data.facts.names.id_of("entity", entity_called(self.data, side, entity) or "")
 
+    @gpu_errors()
     def explain(self, entity: str | None = None) -> DrawnExplanation:
         """The evidence for `entity`; by default, for the best answer."""
         answer = self._id_of(entity)

@@ -17,7 +17,7 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from .asking import question_about
-from .devices import device_of
+from .devices import device_of, gpu_errors
 from .forecasts import Forecast, forecast_of
 from .load import DataSource, load_newer
 from .model_files import read_model, write_model
@@ -65,6 +65,7 @@ class Model:
         with _changing:
             return Parts(self.forecaster, self.data, self.run, self.history)
 
+    @gpu_errors()
     def predict(
         self,
         *,
@@ -85,6 +86,7 @@ class Model:
         question = question_about(data, predicate, subject, object, aux, ask, time)
         return forecast_of(forecaster, question, data, history, top)
 
+    @gpu_errors()
     def predict_table(
         self, queries: str | PathLike[str] | pd.DataFrame, top: int | None = 10, **reading: Any
     ) -> pd.DataFrame:
@@ -93,6 +95,7 @@ class Model:
         rows = read_questions(queries, data, forecaster, **reading)
         return answer_table(forecaster, rows, data, history, top)
 
+    @gpu_errors()
     def _change(self, change: Callable, facts: DataSource | Facts, reading: dict[str, Any]) -> int:
         with _changing:
             given = load_newer(facts, self.data, **reading)
@@ -152,6 +155,7 @@ class Model:
         return f"{self.forecaster.name} on {self.data!r}"
 
 # %% ../../nbs/app/03_model.ipynb #c08
+@gpu_errors()
 def load_model(path: str | PathLike[str], device: str | None = None) -> Model:
     """Open a model file; on a GPU if there is one, unless `device` is "cpu". It runs no code."""
     where = device_of(device)
@@ -183,6 +187,7 @@ def check_measurable(run: dict[str, Any]) -> None:
             logging.getLogger("ntkg").warning(message, how, *counts.values())
 
 
+@gpu_errors()
 def evaluate(
     model: Model,
     split: str = "test",
