@@ -19,7 +19,7 @@ from ..data.timeline import NEVER
 from ..layers.precision import padded
 from ..layers.segments import rows_of
 from .decoder import ConvTransE
-from .graphs import ComputationGraph, computation_graph
+from .graphs import ComputationGraph
 from .settings import LSGATSettings
 from .terms import Embeddings, LongTerm, ShortTerm
 
