@@ -2,15 +2,24 @@ PYTHON ?= python3
 # Installed first and exactly, so that every checkout tests the same build.
 TORCH ?= torch==2.13.0
 
+# PYTHON is looked up outside .venv, whose own python3 may be the one that is too old.
+OUTER_PATH := $(PATH)
 export PATH := $(CURDIR)/.venv/bin:$(PATH)
 INSTALLED := .venv/.installed
+NEW_ENOUGH := -c 'import sys; sys.exit(sys.version_info < (3, 11))'
+VENV_WORKS := $(shell (.venv/bin/python $(NEW_ENOUGH) && .venv/bin/pip --version) >/dev/null 2>&1 && echo yes)
 
-.PHONY: install demo docs test test-slow lint drift export
+.PHONY: new-venv install demo docs test test-slow lint drift export
 
 install: $(INSTALLED)
 
-$(INSTALLED): pyproject.toml
-	test -x .venv/bin/pip || $(PYTHON) -m venv .venv
+new-venv:
+	@PATH="$(OUTER_PATH)" $(PYTHON) $(NEW_ENOUGH) 2>/dev/null || { \
+		echo "ntkg needs Python 3.11 or later, and '$(PYTHON)' is older or missing." \
+			"Name another, as in: make $(or $(MAKECMDGOALS),install) PYTHON=python3.11" >&2; exit 1; }
+	PATH="$(OUTER_PATH)" $(PYTHON) -m venv --clear .venv
+
+$(INSTALLED): pyproject.toml $(if $(VENV_WORKS),,new-venv)
 	.venv/bin/pip install --quiet $(TORCH)
 	.venv/bin/pip install --quiet --editable ".[dev]"
 	touch $@
@@ -36,8 +45,8 @@ drift: $(INSTALLED)
 	(cd "$$copy" && nbdev_clean && nbdev_export) && \
 	diff -r nbs "$$copy/nbs" && diff -r -x __pycache__ ntkg "$$copy/ntkg"
 
-# numba's disk cache misses a change in a function that another module calls, so tests get a
-# fresh one. nbdev_test passes when it finds no notebook, so its last line is checked.
+# Tests compile into a folder of their own, as a first run does, and leave the user's cache alone.
+# nbdev_test passes when it finds no notebook, so its last line is checked.
 test: lint drift
 	scratch=$$(mktemp -d) && trap 'rm -rf "$$scratch"' EXIT && \
 	export NUMBA_CACHE_DIR="$$scratch" NUMBA_THREADING_LAYER=workqueue OMP_NUM_THREADS=1 && \
