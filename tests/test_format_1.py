@@ -5,6 +5,7 @@ what it then answered to `QUESTION`, and `record.json` is the run record of the 
 """
 
 import json
+import shutil
 from pathlib import Path
 
 import pandas as pd
@@ -13,7 +14,7 @@ import pytest
 import ntkg
 from ntkg.data.example import running_example
 from ntkg.studies.intervals import estimate
-from ntkg.studies.runs import Lab, Run
+from ntkg.studies.runs import Run, RunStore
 
 KEPT = Path(__file__).parent / "format1"
 QUESTION = {"subject": "Kenya", "predicate": "Consult", "aux": {"place": "Accra"}}
@@ -33,8 +34,13 @@ def test_a_model_file_opens_and_gives_the_same_forecast(name):
 
 
 def test_a_run_record_is_found_and_gives_its_figures(tmp_path):
-    text, model = (KEPT / "record.json").read_text(), ntkg.load_model(KEPT / "mtpath.ntkg")
-    (tmp_path / "record.json").write_text(text)
-    run = Run(model.data, "mtpath", changes=json.loads(text)["settings"])
-    record = Lab(tmp_path, accept_older=True).find(run)
-    assert estimate([record]).value == pytest.approx(100 * ntkg.evaluate(model).mrr, abs=1e-3)
+    stored = json.loads((KEPT / "record.json").read_text())
+    model = ntkg.load_model(KEPT / "mtpath.ntkg")
+    shutil.copy(KEPT / "record.json", tmp_path)
+    run = Run(model.data, "mtpath", changes=stored["settings"])
+    record = RunStore(tmp_path, accept_older=True).find(run)
+    assert estimate([record]).value == pytest.approx(100 * stored["metrics"]["mrr"], abs=1e-3)
+    # The one unseen entity has no earlier fact, so its rank rests on ties alone.
+    seen = ntkg.evaluate(model).by("seen").mrr[True]
+    assert estimate([record], seen=True).value == pytest.approx(100 * seen, abs=1e-3)
+    assert RunStore(tmp_path).find(run) is None  # its code is older than revision 1

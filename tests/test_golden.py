@@ -2,7 +2,7 @@
 
 A refactoring passes these tests, and so keeps every run record. After a change of behaviour,
 raise the model's `revision` or `explainer_revision`, and keep the new values with
-`python tests/test_golden.py MODEL`.
+`python tests/test_golden.py MODEL`. The evaluator has a `REVISION` too, and the name `evaluator`.
 """
 
 import json
@@ -14,9 +14,11 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+import torch
 
 import ntkg
-from ntkg.core.forecaster import BUILT_IN, model_class
+from ntkg.core.forecaster import BUILT_IN, Sizes, model_class
+from ntkg.evaluation import metrics
 
 KEPT = Path(__file__).parent / "golden"
 ACTORS = [
@@ -29,7 +31,8 @@ ACTORS = [
 
 def events():
     """Repeats, replies and chance meetings, dense enough to reach every cap on paths."""
-    rng, count = np.random.RandomState(0), 1600  # this generator's stream is frozen
+    rng = np.random.RandomState(0)  # this generator's stream is frozen
+    count = 1600
     favoured = 1 / np.arange(2, len(ACTORS) + 2)
     subject = rng.choice(len(ACTORS), count, p=favoured / favoured.sum())
     usual = (7 * subject + rng.randint(1, 4, count)) % len(ACTORS)
@@ -76,13 +79,45 @@ def measured(name):
     }
 
 
+class Counting(ntkg.Forecaster):
+    """Scores with many ties and some -inf, which depend on the history and on the known pairs."""
+
+    name = "counting"
+    answers_roles = True
+
+    def log_probs(self, queries, history):
+        counts = np.zeros((self.sizes.entities, self.sizes.entities))
+        np.add.at(counts, (history.facts.subject, history.facts.object), 1)
+        scores = (counts + counts.T)[queries.entity]
+        known = queries.pairs[..., 1]
+        scores[np.nonzero(known >= 0)[0], known[known >= 0]] += 2
+        return torch.tensor(scores).log()
+
+
+def evaluated():
+    """The evaluator's figures for fixed scores, under every protocol."""
+    data = ntkg.load(events(), roles=["place", "witness"])
+    counting = Counting(Sizes.of(data.facts.names), Counting.defaults)
+    model = ntkg.Model(counting, data, {"refit": False})
+    protocols = [{"split": "valid"}, {}, {"filter": "time-core"}, {"filter": "raw"}]
+    protocols += [{"direction": direction} for direction in ("object", "subject", "aux")]
+    return {
+        "revision": metrics.REVISION,
+        "figures": {
+            str(protocol): ntkg.evaluate(model, **protocol).by("seen").to_numpy().tolist()
+            for protocol in protocols
+        },
+    }
+
+
 def kept(name):
     return json.loads((KEPT / f"{name}.json").read_text())
 
 
 @pytest.mark.parametrize("name", list(BUILT_IN))
 def test_a_model_computes_what_its_revision_did(name):
-    now, before = measured(name), kept(name)
+    now = measured(name)
+    before = kept(name)
     assert now["revision"] == before["revision"], "keep the new revision's values"
     np.testing.assert_allclose(now["losses"], before["losses"], rtol=2e-4)
     np.testing.assert_allclose(now["probabilities"], before["probabilities"], rtol=5e-3, atol=1e-6)
@@ -90,11 +125,21 @@ def test_a_model_computes_what_its_revision_did(name):
 
 @pytest.mark.parametrize("name", list(BUILT_IN))
 def test_an_explainer_gives_what_its_revision_did(name):
-    now, before = measured(name), kept(name)
+    now = measured(name)
+    before = kept(name)
     assert now["explainer_revision"] == before["explainer_revision"], "keep the new values"
     np.testing.assert_allclose(now["evidence"], before["evidence"], rtol=1e-2, atol=1e-6)
 
 
+def test_the_evaluator_gives_what_its_revision_did():
+    now = evaluated()
+    before = kept("evaluator")
+    assert now["revision"] == before["revision"], "keep the new revision's values"
+    for protocol, figures in before["figures"].items():
+        np.testing.assert_allclose(now["figures"][protocol], figures, rtol=1e-9, err_msg=protocol)
+
+
 if __name__ == "__main__":
     for name in sys.argv[1:]:
-        (KEPT / f"{name}.json").write_text(json.dumps(measured(name)) + "\n")
+        values = evaluated() if name == "evaluator" else measured(name)
+        (KEPT / f"{name}.json").write_text(json.dumps(values) + "\n")

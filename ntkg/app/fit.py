@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['DEFAULT_MODEL', 'settings_for', 'fit']
 
-# %% ../../nbs/app/02_fit.ipynb #c02
+# %% ../../nbs/app/02_fit.ipynb #c03
 import logging
 import operator
 import sys
@@ -19,11 +19,10 @@ from typing import Any
 import torch
 
 import ntkg
-from .devices import device_of
+from .devices import device_of, gpu_errors
 from .load import DataSource, load
-from .memory import keep_freed_memory
 from .model import Model
-from .provenance import commit, hardware, source_digest
+from .provenance import commit, hardware, revision_of
 from ..core.forecaster import Forecaster, Sizes, model_class
 from ..core.settings import Settings
 from ..core.storage import check_writable
@@ -33,7 +32,7 @@ from ..errors import InputError
 from ..training.processes import by_first, check_alike, is_first
 from ..training.trainer import Job, train
 
-# %% ../../nbs/app/02_fit.ipynb #c05
+# %% ../../nbs/app/02_fit.ipynb #c06
 DEFAULT_MODEL = "pathsum"
 
 
@@ -44,7 +43,7 @@ def settings_for(model: str, data: Dataset, changes: dict[str, Any]) -> Settings
     preset = kind.preset(data.preset, len(data.split("train")))
     return kind.defaults.changed(asdict(kind.defaults) | preset | lifted | changes)
 
-# %% ../../nbs/app/02_fit.ipynb #c08
+# %% ../../nbs/app/02_fit.ipynb #c09
 def _check_trainable(data: Dataset) -> None:
     empty = [name for name in SPLITS if not len(data.split(name))]
     if empty or len(set(data.split("train").time[[0, -1]])) < 2:
@@ -69,14 +68,13 @@ def _checkpoints(out: Path | None, resume: bool) -> list[Path]:
         logging.getLogger("ntkg").warning("Starting afresh; --resume would continue %s.", paths[0])
     return paths
 
-# %% ../../nbs/app/02_fit.ipynb #c10
+# %% ../../nbs/app/02_fit.ipynb #c11
 @contextmanager
 def _runtime(seed: int, threads: int | None, device: torch.device) -> Iterator[None]:
     if not 0 <= seed < 2**63:
         raise InputError(f"The seed must be a whole number from 0 to 2^63 - 1, not {seed}.")
     if threads is not None and not 1 <= threads <= 1024:
         raise InputError(f"threads must be from 1 to 1024, not {threads}.")
-    keep_freed_memory()
     threads_before = torch.get_num_threads()
     with torch.random.fork_rng(devices=[device] if device.type == "cuda" else []):
         torch.manual_seed(seed)
@@ -88,7 +86,7 @@ def _runtime(seed: int, threads: int | None, device: torch.device) -> Iterator[N
             torch.set_flush_denormal(False)
             torch.set_num_threads(threads_before)
 
-# %% ../../nbs/app/02_fit.ipynb #c12
+# %% ../../nbs/app/02_fit.ipynb #c13
 def _refitted(
     first: Forecaster, epochs: int, history: History, job: Job
 ) -> tuple[Forecaster, float]:
@@ -103,7 +101,7 @@ def _refitted(
 
 _WHEN_TO_STOP = ("epochs", "updates", "minutes", "patience")  # a resumed run may change these
 
-# %% ../../nbs/app/02_fit.ipynb #c14
+# %% ../../nbs/app/02_fit.ipynb #c15
 def _jobs(job: Job, settings: Settings, out: Path | None) -> list[Job]:
     """The `job` for each of the two phases, with `settings` in its identity and a checkpoint."""
     check_alike("data, model, seed and settings", (job.identity, asdict(settings), job.resume))
@@ -120,7 +118,8 @@ def _finish(fitted: Model, out: Path | None, jobs: list[Job]) -> None:
         if job.checkpoint:
             job.checkpoint.unlink(missing_ok=True)
 
-# %% ../../nbs/app/02_fit.ipynb #c15
+# %% ../../nbs/app/02_fit.ipynb #c16
+@gpu_errors()
 def fit(
     data: DataSource,
     model: str = DEFAULT_MODEL,
@@ -142,12 +141,16 @@ def fit(
     `refit` ends by training on all the facts, for real forecasts. `device` is "cpu" or "cuda";
     by default a GPU is used if there is one. Under `torchrun`, the processes share the work.
     """
-    seed, threads = operator.index(seed), threads and operator.index(threads)
+    seed = operator.index(seed)
+    threads = threads and operator.index(threads)
     data = load(data, valid_from=valid_from, test_from=test_from)
-    chosen, where = settings_for(model, data, settings), device_of(device)
+    chosen = settings_for(model, data, settings)
+    where = device_of(device)
+    data.check()
     _check_trainable(data)
-    path, source = None if out is None else Path(out).expanduser(), source_digest(model)
-    identity = {"model": model, "data": checksum(data), "seed": seed, "version of the code": source}
+    path = None if out is None else Path(out).expanduser()
+    revision = revision_of(model_class(model))
+    identity = {"model": model, "data": checksum(data), "seed": seed, "revision": revision}
     first, second = _jobs(Job(seed, None, resume, identity, show_progress=progress), chosen, path)
 
     with _runtime(seed, threads, where):
@@ -158,8 +161,9 @@ def fit(
             "refit": refit,
             "version": ntkg.__version__,
             "commit": commit(),
+            "revision": revision,
+            "hardware": hardware(where),
         }
-        run |= {"source": source, "hardware": hardware(where)}
         fitted = Model(model_class(model)(Sizes.of(data.facts.names), chosen).to(where), data, run)
         done = train(
             fitted.forecaster, data.split("train"), data.split("valid"), fitted.history, first

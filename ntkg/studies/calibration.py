@@ -13,11 +13,11 @@ import pandas as pd
 import seaborn as sns
 
 from ..app.model import Model
+from ..app.records import Record
 from ..data.queries import queries_of
 from ..evaluation.scoring import scored
 from ..plots.pictures import FAINT, Picture, label
 from .intervals import Estimate, resampled
-from .runs import Record
 
 # %% ../../nbs/studies/09_calibration.ipynb #c05
 BINS = 10

@@ -14,11 +14,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..app.model import Model
+from ..app.records import Record
 from ..data.dataset import Dataset
 from ..data.facts import Fact
 from ..evaluation.metrics import entities_in
 from ..evaluation.ranks import evaluation_set
-from .runs import Lab, Record, Run, side_record
+from .runs import Run, RunStore, side_record
 from .scores import stand_in_notes, table_name
 from .study import Study
 from .tables import NOT_RUN, Table, commits_of
@@ -105,13 +106,13 @@ def _cells(case: Case) -> dict[str, str]:
     }
 
 
-def cases_record(lab: Lab, run: Run) -> Record | None:
+def cases_record(store: RunStore, run: Run) -> Record | None:
     """The record of the cases of `run`, or None if it would need training and that is off."""
 
     def cases(model: Model) -> Record:
         return {"cases": {kind: case and _cells(case) for kind, case in pick_cases(model).items()}}
 
-    return side_record(lab, run, "cases", cases)
+    return side_record(store, run, "cases", cases, explained=True)
 
 
 def cases_table(study: Study, data: Dataset) -> Table:
@@ -119,7 +120,7 @@ def cases_table(study: Study, data: Dataset) -> Table:
     rows, widths = [], {"Case": 0.1, "Query": 0.25, "Path": 0.35, "Forecast": 0.14, "Answer": 0.14}
     for name, variant in study.variants.items():
         run = study.runs(data, name)[0]
-        record = cases_record(study.lab(data, name), run)
+        record = cases_record(study.store(data, name), run)
         empty = dict.fromkeys(widths, "none found" if record else NOT_RUN)
         for kind in KINDS:
             row = {"Data": f"{data.name}, {variant.label}, seed {run.seed}"}

@@ -15,6 +15,7 @@ import numpy as np
 import pandas as pd
 import seaborn as sns
 
+from ..app.records import Record
 from ..data.dataset import Dataset
 from ..data.demo import demo_world
 from ..errors import InputError
@@ -22,7 +23,7 @@ from ..evaluation.fidelity import CHOICES
 from ..plots.pictures import ACCENT, FAINT, INK, Picture, label
 from .fidelity_trials import UNITS, cited_causes, trials
 from .intervals import Estimate, estimate
-from .runs import Record, side_record
+from .runs import side_record
 from .study import Study
 from .tables import NOT_RUN, Table, commits_of
 
@@ -40,8 +41,10 @@ def measured_rows(
         raise InputError(f"queries takes a whole number from 1 on, not {most!r}.")
     rows = []
     for name, variant in study.variants.items():
-        run, lab = study.runs(data, name)[0], study.lab(data, name)
-        record = side_record(lab, run, f"{shelf}-{most}", partial(measure, most=most))
+        run, store = study.runs(data, name)[0], study.store(data, name)
+        record = side_record(
+            store, run, f"{shelf}-{most}", partial(measure, most=most), explained=True
+        )
         count = len(record["cells"]["queries"]) if record else NOT_RUN
         row = {"Data": data.name, "Model": variant.label, "Queries": count}
         row |= summary(record) if record and count else {}

@@ -13,11 +13,11 @@ import numpy as np
 import pandas as pd
 
 from ..app.model import Model
+from ..app.records import Record
 from ..data.demo import World
 from ..data.queries import Queries, queries_of
 from ..evaluation.fidelity import cited_facts, evidence_of, trial
 from ..evaluation.scoring import scored
-from .runs import Record
 
 # %% ../../nbs/studies/15_fidelity_trials.ipynb #c05
 def rightly_answered(model: Model, queries: Queries, answers: np.ndarray) -> np.ndarray:

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from .runs import Record
+from ..app.records import Record
 
 # %% ../../nbs/studies/02_intervals.ipynb #c05
 def student_t(freedom: int) -> float:

@@ -10,13 +10,14 @@ from dataclasses import asdict
 from typing import Any
 
 from ..app.model import Model
+from ..app.records import Record
 from ..core.explanations import Explanation
 from ..core.forecaster import Evidence
 from ..core.questions import Question
 from ..data.dataset import Dataset
 from ..data.facts import Fact
 from .lsgat_scores import PAPER
-from .runs import Record, side_record
+from .runs import side_record
 from .study import Study
 from .tables import NOT_RUN, Table, commits_of
 
@@ -47,7 +48,9 @@ def _case_of(model: Model) -> Record:
 def case_record(study: Study, data: Dataset) -> Record | None:
     """The case for the first variant and seed; None if that needs training, which is off."""
     name = next(iter(study.variants))
-    return side_record(study.lab(data, name), study.runs(data, name)[0], "lsgat-case", _case_of)
+    return side_record(
+        study.store(data, name), study.runs(data, name)[0], "lsgat-case", _case_of, explained=True
+    )
 
 
 def explanation_in(record: Record) -> Explanation:

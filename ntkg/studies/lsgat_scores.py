@@ -12,10 +12,10 @@ from typing import Any
 import pandas as pd
 
 from ..app.model import Model, evaluate
-from ..app.records import record_of
+from ..app.records import Record, record_of
 from ..evaluation.metrics import MEASURES
 from .intervals import Estimate, estimate
-from .runs import Lab, Record, Run, side_record
+from .runs import Run, RunStore, side_record
 from .scores import INTERVALS, costs
 from .study import Results, Study, in_checkout, variants
 from .tables import NOT_RUN, Table
@@ -26,9 +26,9 @@ def _raw_figures(model: Model) -> Record:
     return {"raw": {key: record[key] for key in ("metrics", "cells")}}
 
 
-def raw_record(lab: Lab, run: Run) -> Record | None:
+def raw_record(store: RunStore, run: Run) -> Record | None:
     """The record of `run` under the raw filter, with its usual record as "filtered"."""
-    filtered, side = lab.record(run), side_record(lab, run, "raw", _raw_figures)
+    filtered, side = store.record(run), side_record(store, run, "raw", _raw_figures)
     return side | side["raw"] | {"filtered": filtered} if side and filtered else None
 
 
@@ -40,7 +40,7 @@ def raw_results(study: Study) -> list[Results]:
             name: [
                 record
                 for run in study.runs(data, name)
-                if (record := raw_record(study.lab(data, name), run))
+                if (record := raw_record(study.store(data, name), run))
             ]
             for name in study.variants
         }

@@ -13,6 +13,7 @@ import numpy as np
 import torch
 
 from ..app.model import Model
+from ..app.records import Record
 from ..data.history import History
 from ..data.queries import Queries, queries_of
 from ..lsgat.evidence import fact_weights
@@ -20,7 +21,6 @@ from ..lsgat.explainer import FactMask
 from ..lsgat.model import LSGAT
 from .fidelity_tables import VERDICTS, mean_of, measured_rows, verdict
 from .fidelity_trials import record_of_rows, rightly_answered
-from .runs import Record
 from .study import Study
 from .tables import Table
 

@@ -10,13 +10,13 @@ from dataclasses import replace
 from typing import Any
 
 from ..app.model import Model, evaluate
-from ..app.records import record_of
+from ..app.records import Record, record_of
 from ..core.forecaster import model_class
 from ..data.dataset import Dataset
 from ..evaluation.metrics import MEASURES
 from .calibration import calibration_error, top_answers
 from .intervals import estimate
-from .runs import Record, side_record
+from .runs import side_record
 from .scores import INTERVALS, costs, our_rows
 from .study import Study, results_of
 from .tables import NOT_RUN, Table, commits_of
@@ -30,7 +30,7 @@ def calibrations(study: Study) -> dict[str, Record]:
     """PathSum's calibration record on each of `_CALIBRATED_ON`, from the first seed."""
     found = {
         data.name: side_record(
-            study.lab(data, "pathsum"), study.runs(data, "pathsum")[0], "calibration", top_answers
+            study.store(data, "pathsum"), study.runs(data, "pathsum")[0], "calibration", top_answers
         )
         for data in study.datasets
         if data.name in _CALIBRATED_ON and "pathsum" in study.variants
@@ -67,11 +67,13 @@ _MEASURED_ON = {
 
 
 def _ablation_rows(study: Study, data: Dataset) -> list[dict[str, Any]]:
-    run, lab = study.runs(data, "pathsum")[0], study.lab(data, "pathsum")
+    run, store = study.runs(data, "pathsum")[0], study.store(data, "pathsum")
 
     def records(changes: dict[str, Any]) -> list[Record]:
         return list(
-            filter(None, [lab.record(replace(run, changes=run.changes | {"epochs": 1} | changes))])
+            filter(
+                None, [store.record(replace(run, changes=run.changes | {"epochs": 1} | changes))]
+            )
         )
 
     full, rows = records({}), []
@@ -116,7 +118,7 @@ def roles_table(study: Study) -> Table:
             if not model_class(variant.model).answers_roles:
                 continue
             record = side_record(
-                study.lab(data, name), study.runs(data, name)[0], "roles", _asked_for_roles
+                study.store(data, name), study.runs(data, name)[0], "roles", _asked_for_roles
             )
             held = [record] if record else []
             scores = {title: estimate(held, key) or NOT_RUN for key, title in MEASURES.items()}

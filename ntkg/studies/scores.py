@@ -13,10 +13,10 @@ from typing import Any
 
 import pandas as pd
 
+from ..app.records import Record
 from ..data.dataset import Dataset
 from ..evaluation.metrics import MEASURES
 from .intervals import Estimate, estimate
-from .runs import Record
 from .study import Results, in_checkout, plan_of, variants
 from .tables import NOT_RUN, Table, commits_of
 

@@ -15,11 +15,12 @@ from pathlib import Path
 from typing import Any, NamedTuple, TypeAlias
 
 from ..app.load import load
+from ..app.records import Record
 from ..core.forecaster import model_names
 from ..data.dataset import Dataset
 from ..errors import InputError, unknown
 from ..mtpath.settings import ABLATIONS
-from .runs import Lab, Record, Run
+from .runs import Run, RunStore
 
 # %% ../../nbs/studies/04_study.ipynb #c05
 class Variant(NamedTuple):
@@ -96,8 +97,8 @@ class Parameters:
     device: str = "cpu"
     threads: int | None = None
     out: str = "figures"
-    records: str = str(Lab.records)
-    model_files: str = str(Lab.models)
+    records: str = str(RunStore.records)
+    model_files: str = str(RunStore.models)
     accept_older: bool = False
     train: bool = True
     train_only: Mapping[str, Listed] = field(default_factory=dict)  # variants, by data set
@@ -134,11 +135,11 @@ class Study(Parameters):
     def budget(self, data: Dataset) -> float:
         return plan_of(data).minutes if self.minutes is None else self.minutes
 
-    def lab(self, data: Dataset, name: str) -> Lab:
+    def store(self, data: Dataset, name: str) -> RunStore:
         """Where the runs of the variant `name` are found or made."""
         folders = in_checkout(self.records), in_checkout(self.model_files)
         train = self.train and name in _listed(self.train_only.get(data.name, name))
-        return Lab(*folders, self.accept_older, train, self.device, self.threads)
+        return RunStore(*folders, self.accept_older, train, self.device, self.threads)
 
     def runs(self, data: Dataset, name: str) -> list[Run]:
         """A run of the variant `name` for each seed."""
@@ -186,7 +187,7 @@ def results_of(study: Study) -> list[Results]:
     """The results on each data set of `study`."""
 
     def records(data: Dataset, name: str) -> list[Record]:
-        return list(filter(None, map(study.lab(data, name).record, study.runs(data, name))))
+        return list(filter(None, map(study.store(data, name).record, study.runs(data, name))))
 
     return [
         Results(data, {name: records(data, name) for name in study.variants}, study.budget(data))

@@ -15,10 +15,10 @@ from typing import Any
 
 import pandas as pd
 
+from ..app.records import Record, is_current
 from ..app.table_files import csv_text
 from ..core.storage import write_atomically
 from .intervals import Estimate
-from .runs import Record, is_current
 
 # %% ../../nbs/studies/03_tables.ipynb #c05
 _LATEX = {
