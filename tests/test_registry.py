@@ -4,10 +4,11 @@ import hashlib
 import json
 import os
 import threading
+import time
 import zipfile
 from dataclasses import replace
 from functools import partial
-from http.server import HTTPServer, SimpleHTTPRequestHandler
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -15,6 +16,7 @@ import numpy as np
 import pytest
 
 from ntkg.app.load import load
+from ntkg.benchmarks import downloads
 from ntkg.benchmarks.registry import SOURCES
 from ntkg.data.dataset import checksum
 from ntkg.errors import InputError
@@ -33,17 +35,26 @@ real_data = pytest.mark.skipif(not os.environ.get("NTKG_DATA"), reason="NTKG_DAT
 @pytest.fixture
 def server(tmp_path, monkeypatch):
     """Serve a tiny archive on loopback in the place of ICEWS14, with an empty cache."""
-    archive, requests = tmp_path / "served" / "set.zip", []
+    archive = tmp_path / "served" / "set.zip"
+    requests = []
+    faults = []  # what the server does to the next requests
     archive.parent.mkdir()
     with zipfile.ZipFile(archive, "w") as opened:
         for name, text in FILES.items():
             opened.writestr(f"ICEWS14/{name}", text)
 
     class Handler(SimpleHTTPRequestHandler):
-        def log_request(self, *_):
-            requests.append(self.path)
+        def log_message(self, *_):
+            pass
 
-    with HTTPServer(("127.0.0.1", 0), partial(Handler, directory=archive.parent)) as http:
+        def do_GET(self):
+            requests.append(self.path)
+            if faults:
+                faults.pop()(self)
+            else:
+                super().do_GET()
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), partial(Handler, directory=archive.parent)) as http:
         threading.Thread(target=http.serve_forever, args=(0.01,), daemon=True).start()
         url = f"http://127.0.0.1:{http.server_port}/set.zip"
         urls = {url: hashlib.sha256(archive.read_bytes()).hexdigest()}
@@ -51,7 +62,9 @@ def server(tmp_path, monkeypatch):
         monkeypatch.setenv("NTKG_CACHE", str(tmp_path / "cache"))
         monkeypatch.setenv("no_proxy", "127.0.0.1")
         monkeypatch.delenv("NTKG_DATA", raising=False)
-        yield SimpleNamespace(archive=archive, requests=requests, cache=tmp_path / "cache")
+        monkeypatch.setattr("pooch.core.time", SimpleNamespace(sleep=lambda _: None))
+        cache = tmp_path / "cache"
+        yield SimpleNamespace(archive=archive, requests=requests, cache=cache, faults=faults)
         http.shutdown()
 
 
@@ -71,6 +84,32 @@ def test_a_wrong_checksum_keeps_nothing(server):
     assert os.listdir(server.cache / "icews14") == []
     server.archive.write_bytes(whole)
     assert len(load("icews14").facts) == 3
+
+
+def test_a_git_blob_id_is_checked(server, monkeypatch):
+    whole = server.archive.read_bytes()
+    urls = dict.fromkeys(SOURCES["icews14"].urls, downloads.blob_id(whole))
+    monkeypatch.setitem(SOURCES, "icews14", replace(SOURCES["icews14"], urls=urls))
+    server.archive.write_bytes(whole + b" ")
+    with pytest.raises(InputError, match="wrong checksum"):
+        load("icews14")
+    assert os.listdir(server.cache / "icews14") == []
+    server.archive.write_bytes(whole)
+    assert len(load("icews14").facts) == 3
+
+
+def test_an_error_and_a_silence_are_tried_again(server, monkeypatch):
+    monkeypatch.setattr(downloads, "TIMEOUT", 0.5)
+    server.faults += [lambda handler: handler.send_error(503), lambda _: time.sleep(1)]
+    assert len(load("icews14").facts) == 3
+    assert len(server.requests) == 3
+
+
+@pytest.mark.parametrize("terminal", [True, False])
+def test_only_a_terminal_gets_a_bar(server, monkeypatch, capsys, terminal):
+    monkeypatch.setattr("sys.stderr.isatty", lambda: terminal)
+    load("icews14")
+    assert ("\rset.zip" in capsys.readouterr().err) == terminal
 
 
 def test_a_failed_download_names_the_way_round(server):
@@ -102,8 +141,8 @@ def test_a_name_means_the_named_set_even_beside_such_a_file(server, tmp_path, mo
 def test_core_roles_can_be_named(tmp_path, monkeypatch):
     monkeypatch.setenv("NTKG_DATA", str(tmp_path))
     (tmp_path / "nice").mkdir()
-    for time, file in enumerate(SOURCES["nice"].files):
-        record = {"R": "Consult", "N": 3, "time": time, "by": "a", "with": "b", "place": "c"}
+    for step, file in enumerate(SOURCES["nice"].files):
+        record = {"R": "Consult", "N": 3, "time": step, "by": "a", "with": "b", "place": "c"}
         (tmp_path / "nice" / file).write_text(json.dumps(record))
     with pytest.raises(InputError, match="by, with, place.*--core-roles"):
         load("nice")
@@ -127,6 +166,8 @@ def test_core_roles_can_be_named(tmp_path, monkeypatch):
             "icews05-15",
         ),
         ("yago", (161540, 19523, 20026), 10623, 10, 0, 188, "yago"),
+        ("wiki", (539286, 67538, 63110), 12554, 24, 0, 231, "wiki"),
+        ("findkg", (119549, 11444, 13069), 13645, 15, 0, 125, "findkg"),
         ("nwiki-late", (12172, 2198, 15591), 7514, 21, 191, 204, "nwiki"),
     ],
 )

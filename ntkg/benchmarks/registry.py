@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['SOURCES', 'CODEBOOK', 'NAMED_SETS', 'load_named']
 
-# %% ../../nbs/benchmarks/05_registry.ipynb #c02
+# %% ../../nbs/benchmarks/05_registry.ipynb #c03
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -18,48 +18,64 @@ from ..data.dataset import Dataset
 from ..data.facts import Names
 from ..errors import InputError, unknown
 
-# %% ../../nbs/benchmarks/05_registry.ipynb #c05
+# %% ../../nbs/benchmarks/05_registry.ipynb #c06
 _GITHUB = "https://raw.githubusercontent.com"
 _ICEWS = f"{_GITHUB}/AONE-NLP/DiffuTKG/cadfada05dbf07df8c59d99c9dfae7e0d60bf801/data"
-_YAGO = f"{_GITHUB}/INK-USC/RE-Net/f2130eb02bc4d3cef1f9fa383cb714721015993b/data/YAGO"
+_RENET = f"{_GITHUB}/INK-USC/RE-Net/f2130eb02bc4d3cef1f9fa383cb714721015993b/data"
+_FINDKG = f"{_GITHUB}/xiaohui-victor-li/FinDKG/bd75205b7ca15681fb071b2f7ac3d1cdf2044118"
 _NTKG = f"{_GITHUB}/mazi-hou/N-TKGs/aac7b08129718b23269412f41bb97bdb2ba61763"
 _CAMEO = f"{_GITHUB}/andybega/icews/3746c729551f5fcb5a49f643f82638011a5fcfec/data-raw"
-_SHA256 = {
+_CHECKSUMS = {
     "ICEWS14.zip": "b35a6cb7808f73cc3bbf2101355d4cf59db9579264e15eba300f3bbffb6882b4",
     "ICEWS18.zip": "f0ddc040d8cc292df7f10e8e2a62f53326e63277216a56be5ba6b00b65bc2148",
     "ICEWS05_15.zip": "06fca1dd8e79f9f6eedf249a78a9a9acb25e50915967f3e318af1ff320048e4f",
     "cameo-codes.csv": "6bb520c64069b7d42d7099eba1dc07528533db5e2321f2f8cb6e9ebd24ad56c0",
     "NWIKI/valid_data.json": "8f8158c9e27bd1f8feb179d029445e10e1cff266b3ce50f1e2246a4fb071ea27",
     "NWIKI/test_data.json": "356177f3a7fd5dac0ffbae97840ac1635eaed3a4432941dfbf55a70036fecdc9",
-    # YAGO
-    "train.txt": "31f78c30627ffe143940a5dadf06562602944e58f1c766481e894a366561f7ec",
-    "valid.txt": "c99d9d520264a9f0f8ef5774436f0d3941fbb3637181b6f2ad0dd665da9d2bb2",
-    "test.txt": "9b2c808c89f9045ddbc92983b84e88333fa1ce695abacd4f2531d47d9df5248a",
-    "entity2id.txt": "3a5482d19f80b3936ca735ea105db799f5c500b170c57f7a59f0ea2650231789",
-    "relation2id.txt": "83e460205fa11720980c814aa99d70b4ec42ff9571f7ce9915390e262fc8dc34",
+    "YAGO/entity2id.txt": "3a5482d19f80b3936ca735ea105db799f5c500b170c57f7a59f0ea2650231789",
+    "YAGO/relation2id.txt": "83e460205fa11720980c814aa99d70b4ec42ff9571f7ce9915390e262fc8dc34",
+    "YAGO/test.txt": "9b2c808c89f9045ddbc92983b84e88333fa1ce695abacd4f2531d47d9df5248a",
+    "YAGO/train.txt": "31f78c30627ffe143940a5dadf06562602944e58f1c766481e894a366561f7ec",
+    "YAGO/valid.txt": "c99d9d520264a9f0f8ef5774436f0d3941fbb3637181b6f2ad0dd665da9d2bb2",
+    "WIKI/entity2id.txt": "307628d198b9369b650d46bb88980b38ed0957a9e8148227c94907f9b2804f01",
+    "WIKI/relation2id.txt": "50e6d3c632dde882c8a84aece1eda1f640f4a79a184033eb0941c10dad90e517",
+    "WIKI/test.txt": "3e70736c25102f85faac7e0763263d67b113a3698e71efac72bb4dc2f84c9d79",
+    "WIKI/train.txt": "ea9bdc1ee6c2fbfd5e138004271579bf7c7eaef127c089796b396cc2abb1307e",
+    "WIKI/valid.txt": "d9fb60e43b9e6ed970c6c63f1252d2bb5b3ed60eb1384a51e4b771d624350663",
+    "FinDKG/entity2id.txt": "b3dc53222bee33feaf037330cf60f07c24e96e71657af5d09b336d0c73867de6",
+    "FinDKG/relation2id.txt": "44631b7c2c3d3cba2179e6aeb7142271d2c768154fb24e0cd1624118e4e1cc6f",
+    "FinDKG/test.txt": "5ebfb1128dfdb79feb1cd72809c25ee611ec6b88d8204041073736244739199a",
+    "FinDKG/train.txt": "ae7d1b7b5bf8adde909fd1f554494f5c8b81f428ead51d0e3da0d62e7a46d481",
+    "FinDKG/valid.txt": "5a232443668d162705bbd0ed88f717a001ddc6a08e56af48c4a9e6b1504ad4f6",
+    "NWIKI/train_data.json": "git:6c9e8bd777b45336b4c38879d42ff2be0149a605",
+    "NICE/train_data.json": "git:fb96b160d6283426e686a44311d1d8eecb757d00",
+    "NICE/valid_data.json": "git:8392e75772c04c102857396562d6f9302f2da883",
+    "NICE/test_data.json": "git:fb227faa8dda09f6a3cc86607dfaba638fbe0831",
 }
 
+# %% ../../nbs/benchmarks/05_registry.ipynb #c07
+def _urls(base: str, *paths: str) -> dict[str, str]:
+    return {f"{base}/{path}": _CHECKSUMS[path] for path in paths}
 
-def _urls(base: str, *paths: str) -> dict[str, str | None]:
-    return {f"{base}/{path}": _SHA256.get(path) for path in paths}
 
-
-def _ntuple_source(folder: str, files: tuple[str, ...]) -> Source:
-    return Source(folder, files, _urls(_NTKG, *(f"{folder.upper()}/{file}" for file in files)))
+def _remote_folder(base: str, folder: str, files: tuple[str, ...]) -> Source:
+    return Source(folder.lower(), files, _urls(base, *(f"{folder}/{file}" for file in files)))
 
 
 SOURCES = {
     "icews14": Source("icews14", QUADRUPLE_FILES, _urls(_ICEWS, "ICEWS14.zip")),
     "icews18": Source("icews18", QUADRUPLE_FILES, _urls(_ICEWS, "ICEWS18.zip")),
     "icews05-15": Source("icews05-15", QUADRUPLE_FILES, _urls(_ICEWS, "ICEWS05_15.zip")),
-    "yago": Source("yago", QUADRUPLE_FILES, _urls(_YAGO, *QUADRUPLE_FILES)),
-    "nwiki": _ntuple_source("nwiki", NTUPLE_FILES),
-    "nwiki-late": _ntuple_source("nwiki", NTUPLE_FILES[1:]),
-    "nice": _ntuple_source("nice", NTUPLE_FILES),
+    "yago": _remote_folder(_RENET, "YAGO", QUADRUPLE_FILES),
+    "wiki": _remote_folder(_RENET, "WIKI", QUADRUPLE_FILES),
+    "findkg": _remote_folder(f"{_FINDKG}/FinDKG_dataset", "FinDKG", QUADRUPLE_FILES),
+    "nwiki": _remote_folder(_NTKG, "NWIKI", NTUPLE_FILES),
+    "nwiki-late": _remote_folder(_NTKG, "NWIKI", NTUPLE_FILES[1:]),
+    "nice": _remote_folder(_NTKG, "NICE", NTUPLE_FILES),
 }
 CODEBOOK = Source("cameo", ("cameo-codes.csv",), _urls(_CAMEO, "cameo-codes.csv"))
 
-# %% ../../nbs/benchmarks/05_registry.ipynb #c08
+# %% ../../nbs/benchmarks/05_registry.ipynb #c09
 _DATED = {
     "icews14": (Clock(origin=1), Clock.daily("2014-01-01")),
     "icews18": (Clock(step=24), Clock.daily("2018-01-01")),
