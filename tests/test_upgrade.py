@@ -38,3 +38,21 @@ def test_a_change_to_a_callee_reaches_its_cached_caller(tmp_path):
     assert result_and_cache_hits() == ["1", "1"]
     (part / "callee.py").write_text(CALLEE.format(20))
     assert result_and_cache_hits() == ["20", "0"]
+
+
+def test_without_a_home_the_cache_goes_to_a_private_temporary_folder(tmp_path):
+    (tmp_path / "home").touch()  # nothing can be made under a file, even by root
+    environment = {"HOME": str(tmp_path / "home"), "TMPDIR": str(tmp_path)}
+    environment["PYTHONPATH"] = str(Path(ntkg.__file__).parents[1])
+    code = "import numba, ntkg.data.timeline as t; print(t.span.stats.cache_path, numba.config.CACHE_DIR)"
+
+    def cache_folders():
+        return subprocess.check_output(
+            [sys.executable, "-c", code], env=environment, text=True
+        ).split()
+
+    (ours,) = cache_folders()  # and the host's own setting stays empty
+    private = tmp_path / f"ntkg-compiled-{os.getuid()}"
+    assert Path(ours).is_relative_to(private)
+    private.chmod(0o777)  # others could have put code there
+    assert cache_folders() == ["None"]
