@@ -50,7 +50,7 @@ MARCH = visits(pd.date_range("2024-03-01", periods=12).date)
     ],
 )
 def test_the_step_stays_a_day_however_long_the_data_runs(times):
-    model = fitted(visits(times))
+    model = fitted(visits(times), valid_from="2024-03-09", test_from="2024-03-11")
     assert model.data.info()["step"] == "1D" and cited_times(model) == ["2024-03-12"]
     assert model.observe(visits(["2024-03-13"])) == 1
 

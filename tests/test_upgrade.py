@@ -44,7 +44,8 @@ def test_without_a_home_the_cache_goes_to_a_private_temporary_folder(tmp_path):
     (tmp_path / "home").touch()  # nothing can be made under a file, even by root
     environment = {"HOME": str(tmp_path / "home"), "TMPDIR": str(tmp_path)}
     environment["PYTHONPATH"] = str(Path(ntkg.__file__).parents[1])
-    code = "import numba, ntkg.data.timeline as t; print(t.span.stats.cache_path, numba.config.CACHE_DIR)"
+    code = "import numba; from ntkg.data.timeline import span; "
+    code += "print(span.stats.cache_path, numba.config.CACHE_DIR)"
 
     def cache_folders():
         return subprocess.check_output(

@@ -7,6 +7,7 @@ __all__ = ['best_answers', 'Answers', 'answers_of', 'DrawnExplanation', 'Forecas
 
 # %% ../../nbs/app/05_forecasts.ipynb #c03
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -15,8 +16,8 @@ import torch
 
 from .asking import entities_having, entity_called
 from .devices import gpu_errors
-from ..core.explanations import ASSUMPTION, Explanation, html_table
-from ..core.forecaster import Forecaster
+from ..core.explanations import ASSUMPTION, Explanation, decimal, html_table
+from ..core.forecaster import Evidence, Forecaster
 from ..core.questions import Question
 from ..data.dataset import Dataset
 from ..data.facts import Facts, Names
@@ -24,6 +25,7 @@ from ..data.history import History
 from ..data.queries import Queries
 from ..errors import InputError
 from ..evaluation.horizon import as_asked
+from ..evaluation.precedents import precedents
 from ..evaluation.scoring import scored
 
 if TYPE_CHECKING:
@@ -122,6 +124,12 @@ class Forecast:
         side = "" if self.question.ask else "object" if self.question.subject else "subject"
         return self.data.facts.names.id_of("entity", entity_called(self.data, side, entity) or "")
 
+    def _precedents(self, answer: str, piece: Evidence) -> str:
+        facts = self.data.facts
+        now = min(self.question.step, int(facts.time[-1]) + 1)
+        earlier = facts.take(slice(facts.count_before(now)))
+        return precedents(piece, self.question, answer, earlier, now)
+
     @gpu_errors()
     def explain(self, entity: str | None = None) -> DrawnExplanation:
         """The evidence for `entity`; by default, for the best answer."""
@@ -129,8 +137,15 @@ class Forecast:
         with torch.no_grad():
             evidence = self.forecaster.evidence(self.query, answer, self.history)
         evidence = sorted(evidence, key=lambda piece: -piece.weight)
-        name = self.data.facts.names.entities[answer]
-        why = DrawnExplanation(self.question, name, float(np.exp(self.scores[answer])), evidence)
+        entities = self.data.facts.names.entities
+        why = DrawnExplanation(
+            self.question,
+            entities[answer],
+            float(np.exp(self.scores[answer])),
+            evidence,
+            rivals={entities[each]: float(self.probabilities[each]) for each in self.ranked[:5]},
+            precedents=partial(self._precedents, entities[answer]),
+        )
         probability = float(self.probabilities[answer])
         if self.question.having and why.has_shares:
             scale = probability / why.probability
@@ -146,7 +161,7 @@ class Forecast:
 
     def __repr__(self) -> str:
         rows = enumerate(self.to_frame().itertuples(), 1)
-        lines = [f"{place:>3}. {row.probability:<9.3g}{row.entity}" for place, row in rows]
+        lines = [f"{place:>3}. {decimal(row.probability):<9}{row.entity}" for place, row in rows]
         heading = f"Probabilities, {ASSUMPTION}:" if lines else ""
         return "\n".join(filter(None, [str(self.question), heading, *lines, self.remark]))
 

@@ -14,6 +14,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from .provenance import migrated_run
 from ..core.forecaster import Forecaster, Sizes, model_class
 from ..core.storage import from_under, read_tensors, under, write_tensors
 from ..data.clock import STATED, Clock, stated_times
@@ -75,7 +76,7 @@ def read_model(path: Path) -> tuple[Forecaster, Dataset, dict[str, Any]]:
         with torch.random.fork_rng(devices=[]):  # opening a file leaves the caller's seed alone
             forecaster = kind(Sizes.of(data.facts.names), kind.defaults.changed(header["settings"]))
         forecaster.load_state_dict(from_under("weights", tensors))
-        return forecaster.eval(), data, header["run"]
+        return forecaster.eval(), data, migrated_run(header["model"], header["run"])
     except InputError:
         raise
     except (KeyError, TypeError, ValueError, RuntimeError) as error:

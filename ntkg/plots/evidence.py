@@ -10,7 +10,7 @@ from collections.abc import Sequence
 
 from matplotlib.axes import Axes
 
-from ..core.explanations import Explanation
+from ..core.explanations import Explanation, decimal
 from ..core.forecaster import Evidence
 from ..data.facts import Fact, aux_text
 from .pictures import ACCENT, FAINT, INK, Picture, label
@@ -27,7 +27,8 @@ def _ends(facts: Sequence[Fact], known: Sequence[str], answer: str) -> list[tupl
     return ends
 
 # %% ../../nbs/plots/02_evidence.ipynb #c08
-_SIZE, _LINE_INCHES = 9, 0.16
+_SIZE = 9
+_LINE_INCHES = 0.16
 
 
 def _draw_entity(axes: Axes, y: float, name: str, is_answer: bool) -> None:
@@ -36,13 +37,16 @@ def _draw_entity(axes: Axes, y: float, name: str, is_answer: bool) -> None:
     text.set(transform=axes.get_yaxis_transform(), color=ACCENT if is_answer else "black")
 
 
-def _draw_fact(axes: Axes, fact: Fact, x: int, y: float, downwards: bool) -> float:
-    """Draw `fact` below `y`, and return where it ends."""
+def _draw_fact(axes: Axes, fact: Fact, x: int, y: float, downwards: bool, strength: float) -> float:
+    """Draw `fact` below `y`, larger for a `strength` near 1, and return where it ends."""
     text = "\n".join(filter(None, [label(fact.predicate, 50), label(aux_text(fact.aux), 50, 3)]))
-    end = y + text.count("\n") + 2.2
+    end = y + text.count("\n") + 1.7 + 1.8 * strength
     tail, head = (y, end) if downwards else (end, y)
     axes.annotate(
-        "", (x, head), (x, tail), arrowprops={"arrowstyle": "-|>", "color": INK, "lw": 1.5}
+        "",
+        (x, head),
+        (x, tail),
+        arrowprops={"arrowstyle": "-|>", "color": INK, "lw": 0.7 + 2.3 * strength},
     )
     axes.plot([x, x], [y, end], "o", color=INK, markersize=4)
     side, shift = ("right", -7) if x > sum(axes.get_xlim()) / 2 else ("left", 7)
@@ -57,44 +61,73 @@ def _draw_piece(
     axes: Axes, piece: Evidence, why: Explanation, times: list[int | str], y: float
 ) -> float:
     """Draw the facts of `piece` below `y`, and return where they end."""
-    known, last = why.question.entities(), None
+    known = why.question.entities()
+    strength = piece.weight / (why.evidence[0].weight or 1)
+    last = None
     ends = _ends(piece.facts, known, why.entity)
     for at, (fact, (entry, leave)) in enumerate(zip(piece.facts, ends, strict=True)):
         x = times.index(fact.time)
         if last is not None and entry == ends[at - 1][1]:
-            axes.plot([last, x], [y, y], color=INK, linewidth=1.5)
+            axes.plot([last, x], [y, y], color=INK, linewidth=0.7 + 2.3 * strength)
         else:
             y += 2.2 if at else 0
             _draw_entity(axes, y, entry, entry == why.entity)
             if entry in known:
                 axes.plot([x, len(times) - 1], [y, y], ":", color=INK, linewidth=1.2)
-        y, last = _draw_fact(axes, fact, x, y, downwards=entry == fact.subject), x
+        y = _draw_fact(axes, fact, x, y, entry == fact.subject, strength)
+        last = x
         _draw_entity(axes, y, leave, leave == why.entity)
     if ends and ends[-1][1] == why.entity:
         axes.plot([x, len(times) - 1], [y, y], ":o", color=ACCENT, lw=1.2, ms=4, markevery=[1])
     return y
 
 # %% ../../nbs/plots/02_evidence.ipynb #c10
+def _draw_rivals(axes: Axes, why: Explanation) -> float:
+    """Draw a bar for each of the best answers and for this one, and return where they end."""
+    answers = why.rivals | {why.entity: why.probability}
+    margin = axes.get_yaxis_transform()
+    longest = max(answers.values()) or 1
+    for row, (name, probability) in enumerate(answers.items()):
+        y = 0.7 + 1.2 * row
+        colour = ACCENT if name == why.entity else FAINT
+        length = 0.8 * probability / longest
+        axes.fill_between(
+            [0, length], y - 0.4, y + 0.4, transform=margin, color=colour, linewidth=0
+        )
+        axes.text(
+            -0.01, y, label(name, 38, 1), transform=margin, ha="right", va="center", size=_SIZE
+        )
+        axes.text(length + 0.01, y, decimal(probability), transform=margin, va="center", size=_SIZE)
+    return y + 1.6
+
+# %% ../../nbs/plots/02_evidence.ipynb #c12
 def plot_evidence(why: Explanation, top: int = 5) -> Picture:
     """The `top` strongest pieces of evidence, and the weight of the rest."""
-    pieces = why.strongest(top) or [Evidence(0, (), "no earlier fact is cited for this answer")]
+    worth_room = sum(piece.weight >= why.evidence[0].weight / 50 for piece in why.evidence)
+    pieces = why.strongest(min(top, worth_room))
+    pieces = pieces or [Evidence(0, (), "no earlier fact is cited for this answer")]
     times = [*sorted({fact.time for piece in pieces for fact in piece.facts}), why.question.time]
-    picture, now = Picture(), len(times) - 1
+    picture = Picture()
+    now = len(times) - 1
     span = max(now, 1)
     axes = picture.add_axes((0, 0, 1, 1), xlim=(now - 1.05 * span, now + 0.03 * span), yticks=[])
-    margin, y = axes.get_yaxis_transform(), 0.0
+    margin = axes.get_yaxis_transform()
+    y = top_of_evidence = _draw_rivals(axes, why)
     for number, piece in enumerate(pieces):
-        start, y = y, _draw_piece(axes, piece, why, times, y + 1.2) if piece.facts else y
+        start = y
+        if piece.facts:
+            y = _draw_piece(axes, piece, why, times, y + 1.2)
         if piece.note:
-            note, y = label(piece.note, 90), y + 1.3
+            note = label(piece.note, 100, 4)
+            y += 1.3
             axes.text(0.01, y - 0.4, note, transform=margin, va="top", size=_SIZE, style="italic")
             y += note.count("\n")
         y += 1.2
         axes.axhspan(start, y, color=FAINT, alpha=0.1 * (1 - number % 2), linewidth=0)
-        axes.text(1.02, (start + y) / 2, f"{piece.weight:.3g}", transform=margin, va="center")
-    axes.text(1.02, -0.3, "weight", transform=margin, size=_SIZE, color=FAINT)
+        axes.text(1.02, (start + y) / 2, decimal(piece.weight), transform=margin, va="center")
+    axes.text(1.02, top_of_evidence - 0.3, "weight", transform=margin, size=_SIZE, color=FAINT)
 
-    axes.axvline(now, color=ACCENT, linestyle="--", linewidth=1)
+    axes.plot([now, now], [top_of_evidence, y], "--", color=ACCENT, linewidth=1)
     axes.set_xticks(range(len(times)), list(map(str, times)), size=_SIZE, rotation=30, ha="right")
     axes.get_xticklabels()[-1].set_color(ACCENT)
     axes.set_xlabel(
