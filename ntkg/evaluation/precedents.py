@@ -60,6 +60,8 @@ def _trend(steps: np.ndarray, facts: Facts, now: int) -> str:
         return ""
     before, lately = np.diff(steps.searchsorted([now - 2 * stretch, now - stretch, now]))
     duration = _duration(stretch, facts.clock)
+    if not lately and not before:
+        return f"none in the last {_duration(2 * stretch, facts.clock)}"
     return f"{lately} in the last {duration}, against {before} in the {duration} before"
 
 # %% ../../nbs/evaluation/05_precedents.ipynb #c13
@@ -75,7 +77,7 @@ def _occurrences(fact: Fact, facts: Facts) -> Facts:
 
 
 def precedents(piece: Evidence, question: Question, answer: str, facts: Facts, now: int) -> str:
-    """What counting says of a `piece` of evidence for `answer`, from the `facts` before step `now`."""
+    """What the `facts` before step `now` say of a `piece` of evidence for `answer`."""
     if len(piece.facts) != 1 or not len(facts):
         return ""
     (fact,) = piece.facts
@@ -93,7 +95,7 @@ def precedents(piece: Evidence, question: Question, answer: str, facts: Facts, n
         followed, of = times_followed(facts, cause, effect, fact.subject != event.subject, age)
         if of >= 10:
             remarks.append(
-                f'{followed:,} of the last {of:,} "{fact.predicate}" facts were followed by such a '
+                f'{followed:,} of the last {of:,} "{fact.predicate}" facts were followed by '
                 f'"{event.predicate}" between the same two within {_duration(age, facts.clock)}'
             )
     return "; ".join(filter(None, remarks))
