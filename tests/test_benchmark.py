@@ -6,7 +6,7 @@ import pandas as pd
 import papermill
 import pytest
 
-from ntkg.studies.benchmark_parts import PARTS
+from ntkg.studies.benchmark import PARTS
 
 NOTEBOOK = Path(__file__).parents[1] / "nbs/experiments/benchmark.ipynb"
 

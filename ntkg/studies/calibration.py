@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['BINS', 'top_answers', 'calibration_error', 'draw_reliability']
 
-# %% ../../nbs/studies/09_calibration.ipynb #c02
+# %% ../../nbs/studies/09_calibration.ipynb #c03
 from pathlib import Path
 
 import numpy as np
@@ -19,8 +19,9 @@ from ..evaluation.scoring import scored
 from ..plots.pictures import FAINT, Picture, label
 from .intervals import Estimate, resampled
 
-# %% ../../nbs/studies/09_calibration.ipynb #c05
+# %% ../../nbs/studies/09_calibration.ipynb #c06
 BINS = 10
+_SUMS = ("queries", "probability", "right")
 
 
 def top_answers(model: Model) -> Record:
@@ -29,43 +30,34 @@ def top_answers(model: Model) -> Record:
     times, time = np.unique(queries.time, return_inverse=True)
     sums = np.zeros((len(times), BINS, 3))
     for rows, scores in scored(model.forecaster, queries, model.history):
-        probability, right = np.exp(scores.max(1)), scores.argmax(1) == answers[rows]
+        probability = np.exp(scores.max(1))
+        right = scores.argmax(1) == answers[rows]
         cell = time[rows], np.minimum(BINS * probability, BINS - 1).astype(int)
         np.add.at(sums, cell, np.column_stack([np.ones(len(rows)), probability, right]))
-    return dict(
-        zip(
-            ("queries", "probability", "right"),
-            sums.round(3).transpose(2, 0, 1).tolist(),
-            strict=True,
-        )
-    )
+    return {name: sums[..., at].round(3).tolist() for at, name in enumerate(_SUMS)}
 
-# %% ../../nbs/studies/09_calibration.ipynb #c08
+# %% ../../nbs/studies/09_calibration.ipynb #c09
 def calibration_error(record: Record) -> Estimate:
     """The ECE, in percent."""
-    queries, gap = (
-        np.sum(record["queries"], axis=1),
-        np.subtract(record["probability"], record["right"]),
-    )
+    queries = np.sum(record["queries"], axis=1)
+    gap = np.subtract(record["probability"], record["right"])
     drawn = resampled(len(queries))
     again = 100 * np.abs(gap[drawn].sum(1)).sum(1) / queries[drawn].sum(1)
     error = 100 * np.abs(gap.sum(0)).sum() / queries.sum()
     return Estimate(float(error), *np.percentile(again, [2.5, 97.5]).tolist())
 
-
+# %% ../../nbs/studies/09_calibration.ipynb #c11
 def draw_reliability(records: dict[str, Record], path: Path) -> Picture:
     """Draw a line for each of the named `records`, and write it to `path` as PDF and PNG."""
     picture = Picture(figsize=(4.6, 4.4))
     axes = picture.subplots()
     axes.plot([0, 1], [0, 1], color=FAINT, linestyle="--", linewidth=1)
     for name, record in records.items():
-        sums = pd.DataFrame(
-            {key: np.sum(record[key], axis=0) for key in ("queries", "probability", "right")}
-        )
+        sums = pd.DataFrame({key: np.sum(record[key], axis=0) for key in _SUMS})
         sums = sums[sums.queries >= 30]  # fewer say too little
         title = label(f"{name}, ECE {calibration_error(record).value / 100:.3f}", 40)
-        x, y = sums.probability / sums.queries, sums.right / sums.queries
-        sns.lineplot(x=x, y=y, marker="o", label=title, ax=axes)
+        means = sums.div(sums.queries, axis=0)
+        sns.lineplot(means, x="probability", y="right", marker="o", label=title, ax=axes)
     axes.set(
         xlabel="Probability of the top answer",
         ylabel="Share that was right",

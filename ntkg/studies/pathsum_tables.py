@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['INGREDIENTS', 'calibrations', 'accuracy_table', 'ablation_table', 'roles_table']
 
-# %% ../../nbs/studies/10_pathsum_tables.ipynb #c02
+# %% ../../nbs/studies/10_pathsum_tables.ipynb #c03
 from dataclasses import replace
 from typing import Any
 
@@ -17,12 +17,12 @@ from ..evaluation.metrics import MEASURES
 from .calibration import calibration_error, top_answers
 from .intervals import estimate
 from .runs import side_record
-from .scores import INTERVALS, costs, our_rows
+from .scores import INTERVALS, TIME_AWARE, caveats_of, costs, our_rows
 from .study import Study, results_of
 from .tables import NOT_RUN, Table, commits_of
 
-# %% ../../nbs/studies/10_pathsum_tables.ipynb #c05
-_PROTOCOL = f"Test split, time-aware filter, in percent. {INTERVALS}"
+# %% ../../nbs/studies/10_pathsum_tables.ipynb #c06
+_PROTOCOL = f"{TIME_AWARE} {INTERVALS}"
 _CALIBRATED_ON = ("icews14", "icews18", "demo")
 
 
@@ -37,46 +37,48 @@ def calibrations(study: Study) -> dict[str, Record]:
     }
     return {name: record for name, record in found.items() if record}
 
-
+# %% ../../nbs/studies/10_pathsum_tables.ipynb #c07
 def accuracy_table(study: Study) -> Table:
     """Every variant of `study` on each of its data sets."""
-    rows = [row for results in results_of(study) for row in our_rows(results, list(MEASURES))]
+    all_results = results_of(study)
+    rows = [row for results in all_results for row in our_rows(results, list(MEASURES))]
     for name, record in calibrations(study).items():
         row = next(
             row for row in rows if row["Model"] == "PathSum" and row["Data"].startswith(f"{name},")
         )
         row["ECE"] = calibration_error(record)
     note = "ECE is the expected calibration error of the top answer, unfiltered, in ten bins."
-    return Table("pathsum-accuracy", "PathSum, with one set of defaults.", rows, [_PROTOCOL, note])
+    caption = "PathSum, with one set of defaults."
+    notes = [TIME_AWARE, *caveats_of(all_results)]
+    return Table("pathsum-accuracy", caption, rows, notes, [INTERVALS, note], [*MEASURES.values()])
 
-# %% ../../nbs/studies/10_pathsum_tables.ipynb #c07
+# %% ../../nbs/studies/10_pathsum_tables.ipynb #c09
 INGREDIENTS: dict[str, dict[str, Any]] = {
     "names": {"names": False},
-    "two-step paths": {"two_steps": False},
-    "affinity": {"affinity": False},
+    "two-hop paths": {"two_steps": False},
+    "relation lift": {"affinity": False},
     "answers to the predicate": {"predicate_answers": False},
-    "three-step paths": {"three_steps": False},
+    "three-hop paths": {"three_steps": False},
     "paths from auxiliary entities": {"anchors": False},
 }
 _MEASURED_ON = {
     "icews14": list(INGREDIENTS)[:4],
     "nwiki-late": list(INGREDIENTS)[3:],
-    "yago": ["three-step paths"],
-    "demo": ["two-step paths"],
+    "yago": ["three-hop paths"],
+    "demo": ["two-hop paths"],
 }
 
-
+# %% ../../nbs/studies/10_pathsum_tables.ipynb #c10
 def _ablation_rows(study: Study, data: Dataset) -> list[dict[str, Any]]:
-    run, store = study.runs(data, "pathsum")[0], study.store(data, "pathsum")
+    run = study.runs(data, "pathsum")[0]
+    store = study.store(data, "pathsum")
 
     def records(changes: dict[str, Any]) -> list[Record]:
-        return list(
-            filter(
-                None, [store.record(replace(run, changes=run.changes | {"epochs": 1} | changes))]
-            )
-        )
+        record = store.record(replace(run, changes=run.changes | {"epochs": 1} | changes))
+        return [record] if record else []
 
-    full, rows = records({}), []
+    full = records({})
+    rows = []
     for name in ["", *_MEASURED_ON[data.name]]:
         held = records(INGREDIENTS.get(name, {}))
         row: dict[str, Any] = {"Data": data.name, "Model": f"without {name}" if name else "PathSum"}
@@ -87,7 +89,7 @@ def _ablation_rows(study: Study, data: Dataset) -> list[dict[str, Any]]:
         rows.append(row | costs(held))
     return rows
 
-
+# %% ../../nbs/studies/10_pathsum_tables.ipynb #c11
 def ablation_table(study: Study) -> Table:
     """PathSum without each ingredient in turn."""
     measured = [
@@ -103,7 +105,7 @@ def ablation_table(study: Study) -> Table:
         "pathsum-ablation", "What PathSum's ingredients are worth.", rows, [_PROTOCOL, *notes]
     )
 
-# %% ../../nbs/studies/10_pathsum_tables.ipynb #c09
+# %% ../../nbs/studies/10_pathsum_tables.ipynb #c13
 def _asked_for_roles(model: Model) -> Record:
     return {"cells": record_of(model, evaluate(model, direction="aux"))["cells"]}
 
