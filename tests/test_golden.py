@@ -18,7 +18,10 @@ import torch
 
 import ntkg
 from ntkg.core.forecaster import BUILT_IN, Sizes, model_class
+from ntkg.core.questions import question_of
 from ntkg.evaluation import metrics
+from ntkg.evaluation.fidelity import evidence_of
+from ntkg.evaluation.scoring import scored
 
 KEPT = Path(__file__).parent / "golden"
 ACTORS = [
@@ -68,14 +71,18 @@ def measured(name):
         questions.append(
             {"subject": ACTORS[1], "predicate": "pay", "object": ACTORS[8], "ask": "place"}
         )
-    forecasts = [model.predict(**question) for question in questions]
-    evidence = forecasts[0].explain(ACTORS[2]).evidence
+    # The forecaster is asked directly: how `predict` dates a question is no part of its revision.
+    names = data.facts.names
+    queries = [question_of(data.facts, **question).to_query(names) for question in questions]
+    scores = [next(scored(model.forecaster, query, model.history))[1][0] for query in queries]
+    answer = names.entities.get_loc(ACTORS[2])
+    evidence = evidence_of(model.forecaster, queries[0], answer, model.history)
     return {
         "revision": model.forecaster.revision,
         "losses": [epoch["loss"] for epoch in model.run["curve"]],
-        "probabilities": [forecast.probabilities.tolist() for forecast in forecasts],
+        "probabilities": np.exp(scores).tolist(),
         "explainer_revision": model.forecaster.explainer_revision,
-        "evidence": [piece.weight for piece in evidence[:8]],
+        "evidence": sorted((piece.weight for piece in evidence), reverse=True)[:8],
     }
 
 
