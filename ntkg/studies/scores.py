@@ -9,7 +9,6 @@ __all__ = ['INFORMED_PRESET', 'TIME_AWARE', 'INTERVALS', 'LSGAT_PAPER', 'costs',
 # %% ../../nbs/studies/05_scores.ipynb #c03
 import re
 from collections.abc import Iterable, Sequence
-from pathlib import Path
 from statistics import fmean
 from typing import Any
 
