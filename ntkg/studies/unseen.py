@@ -84,7 +84,7 @@ def _panel(axes: Axes, rows: pd.DataFrame, colours: dict[str, tuple[float, float
     axes.set(
         title=rows.Data.iloc[0],
         xlabel="",
-        ylabel="MRR (%), 95% interval over test times",
+        ylabel="MRR (%)",
         xlim=(-0.5, 1.5),
     )
     axes.set_ylim(0, 1.1 * np.nanmax([10, *np.ravel(figures)]))
@@ -105,8 +105,9 @@ def draw_seen(table: Table, folder: Path) -> Path:
             _panel(axes, rows, colours)
         keys = [Patch(color=colour) for colour in colours.values()]
         figure.legend(keys, models, loc="outside upper center", ncols=4, frameon=False)
-        if INFORMED_PRESET in table.notes:
-            figure.supxlabel(textwrap.fill(INFORMED_PRESET, 40 * len(panels)), size=8)
+        notes = ["Lines are 95% intervals over test timestamps."]
+        notes += [note for note in table.notes if note == INFORMED_PRESET]
+        figure.supxlabel(textwrap.fill(" ".join(notes), max(56 * len(panels), 85)), size=8)
         folder.mkdir(parents=True, exist_ok=True)
         # Without a date, the same figures give the same file.
         figure.savefig(folder / f"{table.name}.pdf", metadata={"CreationDate": None})
