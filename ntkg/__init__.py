@@ -6,6 +6,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from ntkg.app.compare import compare as compare
     from ntkg.app.fit import fit as fit
     from ntkg.app.model import Model as Model
     from ntkg.app.model import evaluate as evaluate
@@ -27,6 +28,7 @@ _MODULE_OF = {
     "load": "app.load",
     "fit": "app.fit",
     "evaluate": "app.model",
+    "compare": "app.compare",
     "load_model": "app.model",
     "Model": "app.model",
     "plot_overview": "plots.charts",

@@ -5,11 +5,11 @@
 # %% auto #0
 __all__ = []
 
-# %% ../nbs/app/20_main.ipynb #c02
+# %% ../nbs/app/20_main.ipynb #c03
 import sys
 
 from .app.cli import main
 
-# %% ../nbs/app/20_main.ipynb #c03
+# %% ../nbs/app/20_main.ipynb #c04
 if __name__ == "__main__" and __package__:  # a notebook has that name too, but no package
     sys.exit(main())

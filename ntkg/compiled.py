@@ -51,7 +51,8 @@ def cache_root() -> Path | None:
 @cache
 def version_of(folder: str) -> str:
     """A digest of all the source that a loop in `folder` of the package can call."""
-    package, digest = Path(ntkg.__file__).parent, hashlib.sha256()
+    package = Path(ntkg.__file__).parent
+    digest = hashlib.sha256()
     for part in sorted({folder, "data", "layers"}):
         for source in sorted((package / part).glob("*.py")):
             digest.update(source.read_bytes())

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['InputError', 'unknown']
 
-# %% ../nbs/errors.ipynb #c02
+# %% ../nbs/errors.ipynb #c03
 from collections.abc import Iterable
 from difflib import get_close_matches
 

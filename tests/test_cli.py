@@ -135,6 +135,31 @@ def test_evaluate(run):
     assert "test split, time filter, direction: both" in run("evaluate m.ntkg").out
 
 
+def test_evaluate_lists_every_query(run):
+    found = json.loads(run("evaluate m.ntkg --horizon all --given none --ranks r.csv --json").out)
+    listed = pd.read_csv("r.csv")
+    assert (found["horizon"], found["given"]) == ("all", []) and listed.aux.isna().all()
+    assert (1 / listed["rank"]).mean() == pytest.approx(found["mrr"])
+    assert listed.answer.tolist() == ["Ghana", "Kenya", "Togo", "Nepal"]
+
+
+def test_a_model_of_one_s_own_is_fitted_and_compared(run, monkeypatch):
+    monkeypatch.setattr("ntkg.core.forecaster._registered", dict(ntkg.core.forecaster._registered))
+    Path("mine.py").write_text(
+        "import ntkg, torch\n"
+        "@ntkg.register('flat')\n"
+        "class Flat(ntkg.Forecaster):\n"
+        "    def log_probs(self, queries, history):\n"
+        "        return torch.zeros(len(queries), self.sizes.entities).log_softmax(-1)\n"
+    )
+    assert "Unknown model" in run("fit facts.csv --model flat --out flat.ntkg", status=2).err
+    run("--import mine.py fit facts.csv --model flat --out flat.ntkg")
+    (lead,) = json.loads(run("--import mine.py compare flat.ntkg m.ntkg --json").out)
+    mrr = ntkg.evaluate(ntkg.load_model("m.ntkg")).mrr
+    assert lead["model"] == "m.ntkg" and lead["difference"] == pytest.approx(mrr - 1 / 5)
+    assert lead["low"] < lead["difference"] < lead["high"] and 0 < lead["p"] < 1
+
+
 def test_predict(run):
     answers = json.loads(run(f"{KENYA} --aux place=Lima --time 2024-03-03 --json").out)
     assert [answer["entity"] for answer in answers] == ["Peru", "Ghana"]

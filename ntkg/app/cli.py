@@ -12,12 +12,16 @@ import io
 import os
 import sys
 from collections.abc import Sequence
+from pathlib import Path
+from typing import Annotated
 
 import typer
 
-from .fitting_commands import demo, evaluate, fit, info, models
+from .fitting_commands import compare, demo, evaluate, fit, info, models
 from .forecasting_commands import forget, observe, predict
 from .memory import keep_freed_memory
+from .options import option
+from .own_models import import_models
 from ..errors import InputError
 
 # %% ../../nbs/app/19_cli.ipynb #c05
@@ -27,10 +31,21 @@ app = typer.Typer(
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
 )
-for command in (demo, info, fit, models, evaluate, predict, observe, forget):
+for command in (demo, info, fit, models, evaluate, compare, predict, observe, forget):
     app.command()(command)
 
 # %% ../../nbs/app/19_cli.ipynb #c07
+@app.callback()
+def _before_any_command(
+    files: Annotated[
+        list[Path] | None,
+        option("FILE.py", "Run a file that registers your own models.", "--import"),
+    ] = None,
+) -> None:
+    for path in files or []:
+        import_models(path)
+
+# %% ../../nbs/app/19_cli.ipynb #c09
 def _set_up_process(arguments: Sequence[str]) -> None:
     out = sys.stdout
     if isinstance(out, io.TextIOWrapper):
@@ -50,7 +65,7 @@ def _drop_unwritten_output() -> None:
     except OSError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
-# %% ../../nbs/app/19_cli.ipynb #c08
+# %% ../../nbs/app/19_cli.ipynb #c10
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run the command line, and return its exit status."""
     if arguments is None:  # the process is ours

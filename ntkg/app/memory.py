@@ -11,7 +11,8 @@ import platform
 from functools import cache
 
 # %% ../../nbs/app/12_memory.ipynb #c05
-_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3  # as in malloc.h
+_M_TRIM_THRESHOLD = -1  # as in malloc.h
+_M_MMAP_THRESHOLD = -3
 
 
 @cache

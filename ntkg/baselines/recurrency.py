@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['popularity', 'Recurrency']
 
-# %% ../../nbs/baselines/01_recurrency.ipynb #c02
+# %% ../../nbs/baselines/01_recurrency.ipynb #c03
 from collections import defaultdict
 from collections.abc import Callable
 from functools import cache, partial
@@ -21,7 +21,7 @@ from ..data.history import KEY_BASE, Edges, History, by_relation, by_source_and_
 from ..data.queries import Queries
 from ..data.timeline import Timeline, span
 
-# %% ../../nbs/baselines/01_recurrency.ipynb #c05
+# %% ../../nbs/baselines/01_recurrency.ipynb #c08
 @compiled
 def _votes(
     timeline: Timeline,
@@ -37,8 +37,11 @@ def _votes(
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The edge, entity and weight of each vote for one query, latest first."""
     low, high = span(timeline, key, time)
-    most, count = (high - low) * max(pair_sets.shape[1], 1), 0
-    voter, entity, weights = np.empty(most, np.int64), np.empty(most, np.int64), np.empty(most)
+    most = (high - low) * max(pair_sets.shape[1], 1)
+    count = 0
+    voter = np.empty(most, np.int64)
+    entity = np.empty(most, np.int64)
+    weights = np.empty(most)
     for edge in timeline.item[low:high][::-1]:
         held = pair_sets[edges.pair_set[edge]]
         shared = int(edges.target[edge] == other)
@@ -50,11 +53,12 @@ def _votes(
         for theirs in range(1 if role < 0 else len(held)):
             if role < 0 or held[theirs, 0] == role:
                 entity[count] = edges.target[edge] if role < 0 else held[theirs, 1]
-                voter[count], weights[count] = edge, weight * (1 + bonus * shared)
+                voter[count] = edge
+                weights[count] = weight * (1 + bonus * shared)
                 count += 1
     return voter[:count], entity[:count], weights[:count]
 
-# %% ../../nbs/baselines/01_recurrency.ipynb #c07
+# %% ../../nbs/baselines/01_recurrency.ipynb #c10
 def popularity(history: History, relation: int, role: int, time: int, entities: int) -> np.ndarray:
     """f / sum(f): each entity's share of the earlier answers to a relation, or to its `role`."""
     timeline = history.timeline(by_relation)
@@ -66,7 +70,7 @@ def popularity(history: History, relation: int, role: int, time: int, entities: 
     counts = np.bincount(answers, minlength=entities) + (len(answers) == 0)
     return counts / counts.sum()
 
-# %% ../../nbs/baselines/01_recurrency.ipynb #c09
+# %% ../../nbs/baselines/01_recurrency.ipynb #c12
 _GRIDS = (
     (0, 0.003, 0.01, 0.03, 0.1, 0.3, 1, 3, 10),  # λ
     (0, 0.3, 1, 3, 10, 100, 1000),  # β
@@ -92,7 +96,8 @@ class Recurrency(Forecaster):
         best = validation_mrr()
         for at in (0, 1, 2, 0):  # the decay again, as it depends on the others
             for value in _GRIDS[at]:
-                kept, self.chosen[at] = self.chosen[at].item(), value
+                kept = self.chosen[at].item()
+                self.chosen[at] = value
                 if value != kept and (mrr := validation_mrr()) > best:
                     best = mrr
                 else:

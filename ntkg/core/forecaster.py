@@ -58,7 +58,8 @@ class Forecaster(nn.Module):
 
     def __init__(self, sizes: Sizes, settings: Any) -> None:
         super().__init__()
-        self.sizes, self.settings = sizes, settings
+        self.sizes = sizes
+        self.settings = settings
         self.updates_done = 0  # kept up by the trainer, for schedules
 
     @classmethod

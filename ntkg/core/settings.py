@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['bounded', 'Settings']
 
-# %% ../../nbs/core/01_settings.ipynb #c02
+# %% ../../nbs/core/01_settings.ipynb #c03
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field, fields, replace
@@ -59,7 +59,8 @@ class Settings:
     def changed(self, changes: Mapping[str, Any]) -> Self:
         """These settings with `changes`, each checked."""
         known = {setting.name: setting for setting in fields(self)}
-        checked, kinds = {}, get_type_hints(type(self))
+        checked = {}
+        kinds = get_type_hints(type(self))
         for name, value in changes.items():
             if name not in known:
                 raise unknown("setting", name, known)

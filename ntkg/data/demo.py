@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['World', 'demo_world']
 
-# %% ../../nbs/data/08_demo.ipynb #c02
+# %% ../../nbs/data/08_demo.ipynb #c03
 from collections import defaultdict
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -87,10 +87,12 @@ class World:
 
 def demo_world(seed: int = 0) -> World:
     """Sixty days of trade, from 1 January 2024."""
-    rng, ports = np.random.default_rng(seed), np.array(_PORTS.split())
+    rng = np.random.default_rng(seed)
+    ports = np.array(_PORTS.split())
     early = rng.permutation(len(ports)) % 5 > 0
     opens = np.where(early, 0, rng.integers(_DAYS // 2, _DAYS - 3, len(ports)))
-    rule, causes = {}, defaultdict[_Event, list[_Event]](list)
+    rule = {}
+    causes = defaultdict[_Event, list[_Event]](list)
     for day in range(_DAYS):
         for story, count in _STORIES_A_DAY.items():
             for _ in range(count):

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['running_example']
 
-# %% ../../nbs/data/03_example.ipynb #c02
+# %% ../../nbs/data/03_example.ipynb #c03
 import pandas as pd
 
 from .clock import Clock

@@ -262,7 +262,8 @@ def without_unused_names(facts: Facts, keep: tuple[int, int, int]) -> Facts:
     sets = np.union1d(facts.pair_set, [0])
     pairs = facts.pair_sets[sets]
     in_use = [(facts.subject, facts.object, pairs[..., 1]), (facts.predicate,), (pairs[..., 0],)]
-    names, new_ids = [], []
+    names = []
+    new_ids = []
     for listed, first, uses in zip(vars(facts.names).values(), keep, in_use, strict=True):
         kept = np.arange(len(listed)) < first
         for ids in uses:

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['to_temporal_data', 'from_temporal_data']
 
-# %% ../../nbs/data/10_pyg.ipynb #c02
+# %% ../../nbs/data/10_pyg.ipynb #c03
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -20,7 +20,7 @@ from ..errors import InputError
 if TYPE_CHECKING:
     from torch_geometric.data import TemporalData
 
-# %% ../../nbs/data/10_pyg.ipynb #c07
+# %% ../../nbs/data/10_pyg.ipynb #c08
 def to_temporal_data(data: Dataset) -> "TemporalData":
     """The facts as `src`, `dst`, `t`, `edge_type`, and `pairs`: (role, entity), padded with -1."""
     from torch_geometric.data import TemporalData
@@ -30,7 +30,7 @@ def to_temporal_data(data: Dataset) -> "TemporalData":
     arrays |= {"edge_type": facts.predicate, "pairs": facts.pair_sets[facts.pair_set]}
     return TemporalData(**{name: torch.tensor(ids).long() for name, ids in arrays.items()})
 
-# %% ../../nbs/data/10_pyg.ipynb #c10
+# %% ../../nbs/data/10_pyg.ipynb #c11
 def from_temporal_data(events: "TemporalData", like: Dataset | None = None) -> pd.DataFrame:
     """The table of `events`, in the names and times of `like` if it is given."""
     predicate = getattr(events, "edge_type", torch.zeros_like(events.src))

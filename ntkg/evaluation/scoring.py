@@ -18,7 +18,8 @@ from ..errors import InputError
 from ..training.processes import share_of
 
 # %% ../../nbs/evaluation/01_scoring.ipynb #c07
-_CHUNK_SCORES, _CHUNK_QUERIES = 2**23, 512
+_CHUNK_SCORES = 2**23
+_CHUNK_QUERIES = 512
 
 
 def scored(

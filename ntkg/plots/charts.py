@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['plot_overview', 'plot_timeline', 'plot_curve']
 
-# %% ../../nbs/plots/03_charts.ipynb #c02
+# %% ../../nbs/plots/03_charts.ipynb #c03
 from typing import Any
 
 import numpy as np
@@ -18,7 +18,7 @@ from ..data.facts import Facts
 from ..errors import InputError
 from .pictures import ACCENT, FAINT, INK, Picture, label
 
-# %% ../../nbs/plots/03_charts.ipynb #c05
+# %% ../../nbs/plots/03_charts.ipynb #c06
 _BARE = ["top", "right"]
 
 
@@ -39,12 +39,14 @@ def _commonest(axes: Axes, title: str, ids: np.ndarray, names: pd.Index) -> None
     axes.set_xlabel("facts")
     axes.spines[_BARE].set_visible(False)
 
-# %% ../../nbs/plots/03_charts.ipynb #c07
+# %% ../../nbs/plots/03_charts.ipynb #c08
 def plot_overview(data: Dataset) -> Picture:
     """The facts of each split over time, and the commonest predicates and core entities."""
-    facts, picture = data.facts, Picture((9, 6), layout="constrained")
+    facts = data.facts
+    picture = Picture((9, 6), layout="constrained")
     above, below = np.array(picture.subfigures(2, height_ratios=[2, 3]))
-    over_time, (predicates, entities) = above.subplots(), below.subplots(1, 2)
+    over_time = above.subplots()
+    predicates, entities = below.subplots(1, 2)
     width = int(np.ptp(facts.time)) // 400 + 1
     edges = np.arange(facts.time[0], facts.time[-1] + width + 1, width) - 0.5
     times = [data.split(name).time for name in SPLITS]
@@ -61,7 +63,7 @@ def plot_overview(data: Dataset) -> Picture:
     _commonest(entities, "Entities", np.append(facts.subject, facts.object), facts.names.entities)
     return picture
 
-# %% ../../nbs/plots/03_charts.ipynb #c10
+# %% ../../nbs/plots/03_charts.ipynb #c11
 def _facts_about(facts: Facts, entity: str) -> pd.DataFrame:
     own = facts.names.id_of("entity", entity)
     is_aux = (facts.pair_sets[..., 1] == own).any(axis=1)[facts.pair_set]
@@ -105,12 +107,13 @@ def plot_timeline(data: Dataset, entity: str, top: int = 12) -> Picture:
     _time_axis(axes, data.facts)
     return picture
 
-# %% ../../nbs/plots/03_charts.ipynb #c13
+# %% ../../nbs/plots/03_charts.ipynb #c14
 def plot_curve(curve: list[dict[str, Any]], best_epoch: int) -> Picture:
     """The training loss and the validation MRR of each epoch."""
     if not curve:
         raise InputError("This model has no weights to train, so it has no training curve.")
-    epochs, picture = pd.DataFrame(curve), Picture((8, 2.8), layout="constrained")
+    epochs = pd.DataFrame(curve)
+    picture = Picture((8, 2.8), layout="constrained")
     panels = {"training loss": epochs["loss"], "validation MRR (%)": 100 * epochs["valid_mrr"]}
     for axes, (title, values) in zip(picture.subplots(1, 2), panels.items(), strict=True):
         axes.plot(epochs["epoch"], values, "o-", color=INK, markersize=4)

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['INK', 'ACCENT', 'FAINT', 'Picture', 'label']
 
-# %% ../../nbs/plots/01_pictures.ipynb #c02
+# %% ../../nbs/plots/01_pictures.ipynb #c03
 import io
 import textwrap
 from os import PathLike
@@ -18,7 +18,9 @@ from ..core.storage import write_atomically
 from ..errors import unknown
 
 # %% ../../nbs/plots/01_pictures.ipynb #c05
-INK, ACCENT, FAINT = "#1f5f8b", "#c2410c", "#8a8f98"
+INK = "#1f5f8b"
+ACCENT = "#c2410c"
+FAINT = "#8a8f98"
 _FORMATS = (".png", ".svg", ".pdf")
 
 
