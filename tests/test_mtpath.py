@@ -31,8 +31,22 @@ def asked_of(name):
     return LAST_STEP[LAST_STEP.entity == NAMES.get_loc(name)]
 
 
+def test_an_entity_with_no_earlier_fact_gets_no_answer():
+    model = untrained()
+    answered = model.log_probs(LAST_STEP, HISTORY).isfinite().any(1)
+    assert list(NAMES[LAST_STEP.entity[~answered.numpy()]]) == ["Nepal"]
+    assert model.log_probs(asked_of("Nepal"), HISTORY).isneginf().all()
+    assert model.evidence(asked_of("Nepal"), NAMES.get_loc("Nepal"), HISTORY) == []
+
+
+def test_a_query_before_the_first_fact_gets_no_answer():
+    first, _ = queries_of(FACTS.take(FACTS.time == 0))
+    assert untrained().log_probs(first, HISTORY).isneginf().all()
+
+
 def test_a_walk_that_could_move_and_does_not_cites_no_fact():
-    model, kenya = untrained(beam=1000), NAMES.get_loc("Kenya")
+    model = untrained(beam=1000)
+    kenya = NAMES.get_loc("Kenya")
     paths = model.evidence(asked_of("Kenya"), kenya, HISTORY)
     assert [path.note for path in paths if not path.facts] == ["the walker did not move"]
     probability = model.log_probs(asked_of("Kenya"), HISTORY)[0, kenya].exp().item()

@@ -36,18 +36,20 @@ def _likeliest(probability: Tensor, query: np.ndarray, beam: int) -> tuple[np.nd
     row, move = np.nonzero((above | (tied & (tied.cumsum(1) <= room))).cpu().numpy())
     return first_walker[row] + move // width, move % width
 
-# %% ../../nbs/mtpath/09_beam.ipynb #c14
+# %% ../../nbs/mtpath/09_beam.ipynb #c15
 def beam_search(agent: Agent, batch: BatchEncoding) -> tuple[Choice, Tensor]:
     """The last hop's choice, and the probability of each whole walk: `[walkers, actions]`."""
     choice = agent.choose(batch, agent.start(batch))
+    can_move = (choice.edge >= 0).any(1)  # for each query
     probability = choice.probability.double()  # a product of small ones must not round to 0
     for _ in range(agent.settings.steps - 1):
         walker, action = _likeliest(probability, choice.walkers.query, agent.settings.beam)
         choice = agent.choose(batch, agent.advance(choice, walker, action))
         probability = probability[walker, action, None] * choice.probability
+    probability[~can_move[choice.walkers.query]] = 0
     return choice, probability
 
-# %% ../../nbs/mtpath/09_beam.ipynb #c15
+# %% ../../nbs/mtpath/09_beam.ipynb #c16
 def entity_log_probs(choice: Choice, probability: Tensor, entities: int) -> Tensor:
     """log P(e), as `[queries, entities]`; -inf where no walk ends."""
     query = choice.walkers.query
@@ -58,7 +60,7 @@ def entity_log_probs(choice: Choice, probability: Tensor, entities: int) -> Tens
     log_probs.view(-1)[cells] = total.log().float()
     return log_probs
 
-# %% ../../nbs/mtpath/09_beam.ipynb #c19
+# %% ../../nbs/mtpath/09_beam.ipynb #c20
 def paths_to(
     answer: int, batch: BatchEncoding, choice: Choice, probability: Tensor
 ) -> list[Evidence]:
