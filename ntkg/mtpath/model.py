@@ -45,6 +45,7 @@ class MTPath(Forecaster):
     revision = 1
     explainer_revision = 1
     defaults = MTPathSettings()
+    may_stay = True
     bonus: Tensor  # p of Eq. 2
 
     def __init__(self, sizes: Sizes, settings: MTPathSettings) -> None:
