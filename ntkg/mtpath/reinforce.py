@@ -81,7 +81,7 @@ def _sampled(probability: Tensor) -> np.ndarray:
 def reinforce(
     agent: Agent, batch: BatchEncoding, answers: np.ndarray, bonus: Tensor, entropy: EntropyBonus
 ) -> Tensor:
-    """An estimate of Eq. 11 with the `entropy` bonus. Its value and gradient of J are unbiased."""
+    """An unbiased estimate of J, whose gradient is unbiased too, plus the `entropy` bonus."""
     hops = agent.settings.steps
     walkers = agent.start(batch)
     walker_of = np.repeat(walkers.query, agent.settings.rollouts)  # for each rollout
