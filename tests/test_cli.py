@@ -331,7 +331,7 @@ def raising(error):
 def test_a_failed_download_is_explained(run, monkeypatch, tmp_path):
     monkeypatch.delenv("NTKG_DATA", raising=False)
     monkeypatch.setenv("NTKG_CACHE", str(tmp_path / "cache"))
-    monkeypatch.setattr("pooch.retrieve", raising(ConnectionError("no route")))
+    monkeypatch.setattr("pooch.Pooch.fetch", raising(ConnectionError("no route")))
     monkeypatch.setattr("socket.getaddrinfo", raising(AssertionError("a test must stay offline")))
     message = run("info yago", status=2).err
     assert "download" in message and len(message.splitlines()) <= 2

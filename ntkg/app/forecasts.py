@@ -59,18 +59,16 @@ def answers_of(
 ) -> Answers:
     """The answers to `question`, from the `scores` that `forecaster` gave for it."""
     facts = data.facts
-    if question.step <= facts.time[0]:
-        scores = np.full_like(scores, -np.inf)
-        cause = f"no fact is earlier than {question.time}"
-    elif len(scores) > 1 and scores.min() == scores.max():
-        scores = np.full_like(scores, -np.inf)
-        cause = "no earlier fact leads this model to an answer"
-    else:
-        cause = "no earlier fact leads this model to such an answer"
+    is_flat = len(scores) > 1 and scores.min() == scores.max()
     if question.having:
         scores = np.where(entities_having(data, question.having), scores, -np.inf)
         scores = scores - np.logaddexp.reduce(scores) if scores.max() > -np.inf else scores
     ranked = best_answers(scores, facts.names, top)
+    cause = "no earlier fact leads this model to an answer"
+    if question.step <= facts.time[0]:
+        cause = f"no fact is earlier than {question.time}"
+    if question.step <= facts.time[0] or is_flat:
+        ranked = ranked[:0]
     remark = ""
     if forecaster.may_stay and len(ranked):
         own = facts.names.id_of("entity", question.entities()[0])
