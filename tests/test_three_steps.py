@@ -27,7 +27,7 @@ def model():
     return ntkg.fit(purchases(), updates=40, progress=False)
 
 
-def test_the_third_step_finds_what_peers_have_bought(model):
+def test_the_third_hop_finds_what_peers_have_bought(model):
     short = ntkg.fit(purchases(), updates=40, three_steps=False, progress=False)
     assert ntkg.evaluate(model).hits10 > 0.9 > 0.4 > ntkg.evaluate(short).hits10
 
@@ -55,12 +55,12 @@ def test_later_facts_change_no_path_of_three(model):
     assert np.abs(cut - whole)[~early].max() > 0.1
 
 
-def test_the_third_step_is_left_out_where_two_reach_the_answers(model):
-    assert model.forecaster.habits().third_step.all()
-    assert not ntkg.fit("demo", updates=1, progress=False).forecaster.habits().third_step.any()
+def test_the_third_hop_is_left_out_where_two_reach_the_answers(model):
+    assert model.forecaster.statistics().third_hop.all()
+    assert not ntkg.fit("demo", updates=1, progress=False).forecaster.statistics().third_hop.any()
 
 
-def test_a_predicate_that_comes_after_training_gets_no_third_step(model):
+def test_a_predicate_that_comes_after_training_gets_no_third_hop(model):
     later = Model(model.forecaster, model.data, model.run)
     later.observe(purchases().head(1).assign(predicate="returns", time=40))
-    assert later.forecaster.habits().third_step.tolist() == [True, True, False, False]
+    assert later.forecaster.statistics().third_hop.tolist() == [True, True, False, False]
