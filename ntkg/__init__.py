@@ -6,6 +6,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from ntkg.app.backtest import backtest as backtest
     from ntkg.app.compare import compare as compare
     from ntkg.app.fit import fit as fit
     from ntkg.app.model import Model as Model
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
     from ntkg.core.forecaster import Forecaster as Forecaster
     from ntkg.core.forecaster import register as register
     from ntkg.core.settings import Settings as Settings
+    from ntkg.app.report import report as report
     from ntkg.app.table_files import write_table as write_table
     from ntkg.app.load import load as load
     from ntkg.data.pyg import from_temporal_data as from_temporal_data
@@ -29,6 +31,8 @@ _MODULE_OF = {
     "fit": "app.fit",
     "evaluate": "app.model",
     "compare": "app.compare",
+    "backtest": "app.backtest",
+    "report": "app.report",
     "load_model": "app.model",
     "Model": "app.model",
     "plot_overview": "plots.charts",

@@ -17,6 +17,7 @@ from typing import Annotated
 
 import typer
 
+from .event_commands import backtest, report, watch
 from .fitting_commands import compare, demo, evaluate, fit, info, models
 from .forecasting_commands import forget, observe, predict
 from .memory import keep_freed_memory
@@ -31,7 +32,9 @@ app = typer.Typer(
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
 )
-for command in (demo, info, fit, models, evaluate, compare, predict, observe, forget):
+_FITTING = demo, info, fit, models, evaluate, compare
+_FORECASTING = predict, watch, backtest, report, observe, forget
+for command in (*_FITTING, *_FORECASTING):
     app.command()(command)
 
 # %% ../../nbs/app/19_cli.ipynb #c07

@@ -23,6 +23,7 @@ from .load import DataSource, load_newer
 from .model_files import read_model, write_model
 from .query_tables import answer_table, read_questions
 from .updates import Parts, with_facts, without_facts
+from .watch import surprises, watch
 from ..core.forecaster import Forecaster
 from ..core.questions import Aux
 from ..core.storage import locked
@@ -94,6 +95,10 @@ class Model:
         forecaster, data, _, history = self.parts()
         rows = read_questions(queries, data, forecaster, **reading)
         return answer_table(forecaster, rows, data, history, top)
+
+    # Whether events happen at all.
+    watch = watch
+    surprises = surprises
 
     @gpu_errors()
     def _change(self, change: Callable, facts: DataSource | Facts, reading: dict[str, Any]) -> int:
