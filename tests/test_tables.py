@@ -9,9 +9,9 @@ import pandas as pd
 import papermill
 import pytest
 
-from ntkg.core.forecaster import BUILT_IN
 from ntkg.mtpath.settings import ABLATIONS
 from ntkg.studies.scores import readme_table
+from ntkg.studies.study import MAIN_MODELS
 
 TOP = Path(__file__).parents[1]
 TABLES = ["table2-demo", "table3-demo", "table3-claims", "table4-demo", "figure3", "figure3-claims"]
@@ -48,7 +48,7 @@ def test_every_table_and_figure_is_written(out):
 def test_each_run_is_made_once_and_its_record_gives_the_figures(out):
     records = [json.loads(path.read_text()) for path in (out / "runs").glob("*.json")]
     others = 5  # the walker, the likeness of RE-GCN, LSGAT's two terms, one ablation of PathSum
-    assert len(records) == len(BUILT_IN) + len(ABLATIONS) + others
+    assert len(records) == len(MAIN_MODELS) + len(ABLATIONS) + others
 
     (full,) = (
         record

@@ -25,7 +25,7 @@ from ..app.provenance import commit, hardware
 from ..core.forecaster import BUILT_IN
 from ..core.storage import write_atomically
 from ..errors import unknown
-from .study import check_parameters, in_checkout
+from .study import MAIN_MODELS, check_parameters, in_checkout
 from ntkg.studies.workloads import (
     SHAPES,
     Files,
@@ -34,6 +34,7 @@ from ntkg.studies.workloads import (
     asked,
     command_calls,
     commands,
+    event_calls,
     generated,
     in_new_process,
     python_calls,
@@ -125,7 +126,7 @@ def plan_of(namespace: Mapping[str, Any]) -> Plan:
     for kind, names, known in checks:
         for name in set(names) - set(known):
             raise unknown(kind, name, known)
-    given["models"] = given["models"] or [*BUILT_IN]
+    given["models"] = given["models"] or [*MAIN_MODELS]
     return Plan(**given)
 
 # %% ../../nbs/studies/14_benchmark.ipynb #c15
@@ -181,9 +182,17 @@ def _scale(plan: Plan, folder: str) -> Iterator[Row]:
         yield from _labelled(rows, facts, "pathsum")
 
 
+def _events(plan: Plan, folder: str) -> Iterator[Row]:
+    in_new_process(event_calls, "demo", plan.device, 1, folder)  # compiles
+    for data in plan.command_data:
+        rows = in_new_process(event_calls, data, plan.device, plan.updates, folder)
+        yield from _labelled(rows, data, "pathsum")
+
+
 PARTS: dict[str, Callable[[Plan, str], Iterator[Row]]] = {
     "python": _python,
     "commands": _commands,
+    "events": _events,
     "targets": _targets,
     "scale": _scale,
 }

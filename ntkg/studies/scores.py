@@ -16,12 +16,11 @@ import pandas as pd
 
 from ..app.model import Model, evaluate
 from ..app.records import Record, is_current, record_of
-from ..core.forecaster import BUILT_IN
 from ..data.dataset import Dataset
 from ..evaluation.metrics import MEASURES
 from .intervals import Estimate, estimate
 from .runs import Run, RunStore, side_record
-from .study import Results, Study, in_checkout, plan_of, variant_of
+from .study import MAIN_MODELS, Results, Study, in_checkout, plan_of, variant_of
 from .tables import NOT_RUN, Table, commits_of
 
 # %% ../../nbs/studies/05_scores.ipynb #c06
@@ -221,12 +220,12 @@ def readme_table(
     data: str = "icews14, icews14-n, icews05-15-n, icews18, yago, nwiki-late",
     records: str = str(RunStore.records),
 ) -> str:
-    """Each built-in model's MRR on `data`, as Markdown. A cell without a record is empty."""
-    study = Study(data, list(BUILT_IN), records=records, accept_older=True, train=False)
+    """Each main model's MRR on `data`, as Markdown. A cell without a record is empty."""
+    study = Study(data, MAIN_MODELS, records=records, accept_older=True, train=False)
     rows = [["data", *(variant.label for variant in study.variants.values())]]
     rows.append(["---"] * len(rows[0]))
     for dataset in study.datasets:
-        found = [study.store(dataset, name).find(Run(dataset, name)) for name in BUILT_IN]
+        found = [study.store(dataset, name).find(Run(dataset, name)) for name in MAIN_MODELS]
         rows.append([f"`{dataset.name}`", *(_marked_mrr(record, dataset) for record in found)])
     grid = "\n".join(f"| {' | '.join(row)} |" for row in rows)
     notes = {"†": "From a run by older code.", "‡": INFORMED_PRESET}

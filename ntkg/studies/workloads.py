@@ -4,8 +4,8 @@
 
 # %% auto #0
 __all__ = ['Row', 'Result', 'SHAPES', 'Files', 'QUESTIONS', 'timing', 'timed', 'timed_python', 'in_new_process', 'Shape',
-           'generated', 'write_files', 'timed_fit', 'timed_evaluate', 'asked', 'python_calls', 'commands',
-           'command_calls']
+           'generated', 'write_files', 'timed_fit', 'timed_evaluate', 'asked', 'python_calls', 'event_calls',
+           'commands', 'command_calls']
 
 # %% ../../nbs/studies/13_workloads.ipynb #c03
 import json
@@ -24,9 +24,12 @@ from unittest.mock import patch
 import numpy as np
 import pandas as pd
 
+from ..app.backtest import backtest
 from ..app.fit import fit
 from ..app.load import load
 from ..app.model import Model, evaluate, load_model
+from ..app.report import report
+from ..app.watch import surprises, watch
 from ..core.forecaster import model_class
 from ..data.clock import Clock
 from ..data.dataset import Dataset, split_by_time
@@ -207,6 +210,25 @@ def python_calls(files: Files, model: str, device: str, updates: int, repeats: i
     return rows
 
 # %% ../../nbs/studies/13_workloads.ipynb #c26
+def event_calls(name: str, device: str, updates: int, folder: str) -> list[Row]:
+    """The timings of PathSum's event forecasts on the data set `name`."""
+    rows: list[Row] = []
+    model = fit(name, "pathsum", device=device, updates=updates, progress=False)
+    within = min(7, int(np.ptp(model.data.split("test").time)) + 1)
+    timed(rows, "first watch", partial(watch, model, within))
+    for question in asked(model.data.facts, 3):
+        timed(rows, "watch a subject", partial(watch, model, within, subject=question["subject"]))
+    fact = model.data.facts.named(-1)
+    event: dict[str, Any] = {
+        part: getattr(fact, part) for part in ("subject", "predicate", "object")
+    }
+    timed(rows, "one event", partial(watch, model, within, **event))
+    timed(rows, "surprises", partial(surprises, model))
+    timed(rows, "backtest", partial(backtest, model, within))
+    timed(rows, "report", partial(report, model, Path(folder, "report.html"), within))
+    return rows
+
+# %% ../../nbs/studies/13_workloads.ipynb #c28
 def _options(given: dict[str, Any]) -> list[str]:
     return [f"--{name.replace('_', '-')}={value}" for name, value in given.items()]
 
