@@ -12,7 +12,8 @@ from ntkg.data.dataset import checksum
 from ntkg.data.facts import joined
 from ntkg.errors import InputError
 from ntkg.readers.columns import Layout
-from ntkg.readers.tables import LIMITS, read_table
+from ntkg.readers.options import LIMITS
+from ntkg.readers.tables import read_table
 
 MESSY = Path(__file__).parent / "messy"
 HEADER = "subject,predicate,object,time,place\n"
@@ -122,19 +123,21 @@ def test_zones_are_put_in_true_order(frame):
     times = ["2024-03-01T23:30-05:00", "2024-03-02T06:00+09:00"]
     data = load(frame[:2].assign(time=times), step="1h")
     assert data.facts.named(0).subject == frame["subject"][1]
-    assert data.facts.to_frame()["time"].tolist() == ["2024-03-01T21:00:00", "2024-03-02T04:00:00"]
+    assert data.facts.to_frame()["time"].tolist() == [
+        "2024-03-02T06:00:00+09:00",
+        "2024-03-01T23:30:00-05:00",
+    ]
 
 
-def test_far_apart_times_get_a_longer_default_step(frame):
-    far = frame[:3].assign(time=[0, 1, 1_700_000_000])
-    assert load(far).facts.time.tolist() == [0, 0, 9_999]
-    assert load(far, step=1).facts.time.tolist() == [0, 1, 1_700_000_000]
+def test_one_far_time_leaves_the_step_alone(frame):
+    far = frame[:5].assign(time=[0, 1, 2, 3, 1_700_000_000])
+    assert load(far).facts.time.tolist() == [0, 1, 2, 3, 1_700_000_000]
 
 
-def test_an_id_column_is_a_role_only_on_request(frame, caplog):
+def test_an_id_column_is_a_role_only_on_request(frame):
     frame["note"] = [f"story {number}" for number in range(36)]
     assert load(frame).info()["roles"] == ["place"]
-    assert "'note' is left out" in caplog.text
+    assert "'note' is left out" in repr(load(frame))
     assert load(frame, roles=["place", "note"]).info()["roles"] == ["note", "place"]
 
 
@@ -148,7 +151,11 @@ def test_names_that_look_alike_stay_apart_with_a_warning(frame, caplog):
 
 def test_a_quote_in_a_tab_separated_name_is_kept(tmp_path):
     text = 'head\trelation\ttail\ttime\n"Red" Sea\tp\tb\t1\n"open\tp\tb\t2\nc"\tp\tb\t3\n'
-    assert read_table(written(tmp_path, text))["subject"].tolist() == ['"Red" Sea', '"open', 'c"']
+    assert read_table(written(tmp_path, text), Layout()).core["subject"].tolist() == [
+        '"Red" Sea',
+        '"open',
+        'c"',
+    ]
 
 
 @pytest.mark.parametrize(
@@ -156,7 +163,8 @@ def test_a_quote_in_a_tab_separated_name_is_kept(tmp_path):
     [
         ("", "facts.csv", "the file is empty"),
         (HEADER, "facts.csv", "no facts"),
-        ("a,p,b,1\n", "facts.csv", "no column is called 'subject'"),
+        ("a,p,b,1\n", "facts.csv", "--no-header"),
+        ("who,what,whom,when\na,to,b,1\n", "facts.csv", "no column is called 'subject'"),
         ("subject,predicate,time\na,p,1\n", "facts.csv", "no column is called 'object'"),
         (HEADER + "a,p,b,1,Paris, France\n", "facts.csv", "line 2: more cells"),
         (HEADER + "a,p,b,1,x\na,p,b,1,x,y,z\n", "facts.csv", "line 3: more cells"),
@@ -173,7 +181,7 @@ def test_a_quote_in_a_tab_separated_name_is_kept(tmp_path):
         (HEADER, "facts.parquet", "not a readable .parquet file"),
         (HEADER, "facts.pkl", "not read"),
         ('{"s": "a"}\n{"s": ', "facts.jsonl", "line 2: not JSON"),
-        ('{"s": ["a"], "p": "p", "o": "b", "t": 1}', "facts.jsonl", "a fact has one subject"),
+        ('{"s": ["a", "c"], "p": "p", "o": "b", "t": 1}', "facts.jsonl", "a fact has one subject"),
         ('{"s": "a", "p": "p", "o": "b", "t": 1, "x": {}}', "facts.jsonl", "line 1, column 'x'"),
     ],
 )
@@ -238,23 +246,23 @@ def test_a_folder_keeps_its_split(tmp_path):
     assert data.facts.time.tolist() == [0, 1, 2, 3, 5]
     assert (data.valid_from, data.test_from, data.preset) == (2, 3, None)
     assert load(tmp_path, test_from=120).info()["splits"] == {"train": 2, "valid": 2, "test": 1}
-    assert "facts of two splits" in refusal(tmp_path, step=48)
+    assert "overlaps the next" in refusal(tmp_path, step=48)
+    assert load(tmp_path, until=72).info()["splits"] == {"train": 2, "valid": 1, "test": 1}
     assert "--roles doesn't apply to a folder" in refusal(tmp_path, roles=["place"])
 
 
-def test_newer_facts_complete_the_older_ones(frame, clean, caplog):
-    older = load(frame[:33]).facts
-    newer = load_newer(frame[33:].assign(id=[1, 2, 3]), older.clock, older.names)
-    assert joined(older, newer).to_frame().equals(clean.facts.to_frame())
-    assert "'id' is left out" in caplog.text
+def test_newer_facts_complete_the_older_ones(frame, clean):
+    older = load(frame[:33])
+    newer = load_newer(frame[33:].assign(id=[1, 2, 3]), older)
+    assert joined(older.facts, newer.facts).to_frame().equals(clean.facts.to_frame())
+    assert "'id' is left out" in newer.notes[0]
 
 
 def test_a_known_role_is_not_taken_for_an_absent_core_column(tmp_path):
     path = written(tmp_path, "subject;predicate;Target\na;p;b\n")
-    layout = Layout(known_roles=["target"], optional=["subject", "object", "time"])
-    assert read_table(path, layout).to_dict("records") == [
-        {"subject": "a", "predicate": "p", "object": "", "time": "", "target": "b"}
-    ]
+    table = read_table(path, Layout(known=["target"], optional=True))
+    assert table.columns == {"subject": "subject", "predicate": "predicate"}
+    assert [cells.name for cells in table.others] == ["Target"]
 
 
 def test_reading_imports_no_heavy_library():

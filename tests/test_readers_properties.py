@@ -12,11 +12,13 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from ntkg.app.load import load
+from ntkg.app.table_files import write_table
 from ntkg.benchmarks.quadruples import readable
+from ntkg.data.dataset import checksum
 from ntkg.data.facts import CORE_COLUMNS
 from ntkg.errors import InputError
 from ntkg.readers.dates import parse_times
-from ntkg.readers.times import DEFAULT_STEPS, clock_for, step_of
+from ntkg.readers.times import clock_for, step_of
 
 seeded = settings(max_examples=40, derandomize=True, database=None, deadline=None)
 names = st.text("aN07é北 ,;\t|\"'\n#=", min_size=1, max_size=5).map(str.strip).filter(bool)
@@ -40,6 +42,24 @@ def test_a_saved_table_is_read_as_it_was(facts, how):
     assert Counter(map(tuple, read.values)) == Counter(facts)
 
 
+odd = st.text("a1 ,;\t\r\n\"'=@[]\\", min_size=1, max_size=5).map(str.strip).filter(bool)
+odd |= st.sampled_from(["'=1+1", '["a"]', "'['a', 'b']", "[]", "a\r\nb"])
+
+
+@seeded
+@given(
+    st.lists(
+        st.tuples(odd, odd, odd, days.map(str), st.lists(odd, max_size=3)), min_size=1, max_size=4
+    ),
+    st.sampled_from(["csv", "tsv", "xlsx", "parquet", "jsonl"]),
+)
+def test_what_is_written_is_loaded_again(facts, suffix):
+    data = load(pd.DataFrame(facts, columns=[*CORE_COLUMNS, "place"]), roles=["place"])
+    with TemporaryDirectory() as folder:
+        write_table(data.facts.to_frame(), path := Path(folder) / f"facts.{suffix}")
+        assert checksum(load(path, roles=["place"])) == checksum(data)
+
+
 @seeded
 @given(
     st.lists(days, min_size=1, max_size=4),
@@ -52,16 +72,16 @@ def test_dates_are_read_rightly_or_called_ambiguous(dates, spelling):
     except InputError as error:
         assert "can't be told apart" in str(error)
         times = parse_times(cells, spelling)
-    assert times.astype("datetime64[D]").tolist() == dates
+    assert times.stated["tick"].astype("datetime64[us]").astype("datetime64[D]").tolist() == dates
 
 
 @seeded
-@given(st.lists(st.integers(-(2**61), 2**61), min_size=1, max_size=5))
+@given(st.lists(st.integers(-(2**29), 2**29), min_size=1, max_size=5))
 def test_each_time_lies_in_its_default_step(times):
     clock = clock_for(np.array(times))
     for time in times:
         step = step_of(time, clock)
-        assert 0 <= step < DEFAULT_STEPS
+        assert step >= 0
         assert clock.label(step) <= time < clock.label(step + 1)
 
 

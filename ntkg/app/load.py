@@ -5,76 +5,31 @@
 # %% auto #0
 __all__ = ['DataSource', 'NAMES', 'load', 'load_newer']
 
-# %% ../../nbs/app/01_load.ipynb #c02
+# %% ../../nbs/app/01_load.ipynb #c03
 import logging
 import os
-import unicodedata
-from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import pandas as pd
 
-from ..benchmarks.ntuples import NTUPLE_FILES, read_ntuples
-from ..benchmarks.quadruples import QUADRUPLE_FILES, read_quadruples
+from ..benchmarks.folders import read_folder
+from ..benchmarks.ntuples import NTUPLE_FILES
 from ..benchmarks.registry import NAMED_SETS, load_named
 from ..data.dataset import SPLITS, Dataset, split_by_time
-from ..data.facts import CORE_COLUMNS, Facts, Names, encode
+from ..data.facts import CORE_COLUMNS, Facts, without_unused_names
 from ..errors import InputError, unknown
-from ..readers.columns import Layout, without_accidental_roles
-from ..readers.tables import check_limit, errors_about, read_table
-from ..readers.times import Times, clock_for, parse_step, read_later_times, read_times, step_of
+from ..readers.columns import Layout
+from ..readers.datasets import dataset_of, later_dataset
+from ..readers.files import TableSource, errors_about
+from ..readers.options import OPTIONS, Reading, reading_of
+from ..readers.tables import read_table
+from ..readers.times import facts_until, parse_step, step_of
 
-# %% ../../nbs/app/01_load.ipynb #c05
-def _look_alikes(names: Sequence[str], known: int = 0) -> list[tuple[str, str]]:
-    """Each name that looks like an earlier one, after that one."""
-    first, pairs = dict[str, str](), []
-    for at, name in enumerate(names):
-        look = " ".join(unicodedata.normalize("NFKC", name).casefold().split()).rstrip(".")
-        if first.setdefault(look, name) != name and at >= known:
-            pairs.append((first[look], name))
-    return pairs
-
-# %% ../../nbs/app/01_load.ipynb #c08
-def _encoded(table: pd.DataFrame, times: Times, known: Names | None = None) -> Facts:
-    """The facts of those rows of `table` that `times` keeps."""
-    table = (table if times.kept.all() else table[times.kept]).assign(time=times.steps)
-    roles = {role: table[role].where(table[role] != "") for role in table.columns[4:]}
-    if roles:
-        held = pd.concat([cells.dropna().explode() for cells in roles.values()])
-        check_limit("pairs in a fact", max(held.index.value_counts(), default=0))
-    facts = encode(
-        pd.DataFrame(dict(table[list(CORE_COLUMNS)].items()) | roles),
-        times.clock,
-        known,
-        times.stated,
-    )
-    check_limit("entities", len(facts.names.entities))
-    for kind in ("entities", "predicates"):
-        names, older = getattr(facts.names, kind), len(getattr(known, kind)) if known else 0
-        if len(names) > older and (pairs := _look_alikes(names.tolist(), older)):
-            message = "The %s %a and %a look alike, but are kept apart (such pairs: %d)."
-            logging.getLogger("ntkg").warning(message, kind, *pairs[0], len(pairs))
-    return facts
-
-
-def _load_table(
-    name: str,
-    table: pd.DataFrame,
-    layout: Layout,
-    step: str | int | None,
-    date_format: str | None,
-    until: object,
-) -> Dataset:
-    if table.empty:
-        raise InputError("there are no facts under the header.")
-    times = read_times(table["time"], step, date_format, until)
-    facts = _encoded(without_accidental_roles(table, layout), times)
-    return replace(split_by_time(name, facts), notes=times.notes, doubt=times.doubt)
-
-# %% ../../nbs/app/01_load.ipynb #c11
-DataSource: TypeAlias = str | os.PathLike[str] | pd.DataFrame | Dataset
+# %% ../../nbs/app/01_load.ipynb #c06
+DataSource: TypeAlias = TableSource | Dataset
+_FOR_TABLES = set(OPTIONS) - {"core_roles"}
 NAMES = ("demo", *NAMED_SETS)
 
 
@@ -92,47 +47,35 @@ def _kind(source: object) -> str:
         raise unknown("data set or file", source, NAMES)
     raise InputError(f"There is no file or folder {path}.")
 
-
-def _refuse_options(what: str, **options: object) -> None:
-    for option, value in options.items():
-        if value is not None:
-            raise InputError(f"--{option.replace('_', '-')} doesn't apply to {what}.")
-
-
-def _load_name(name: str, core_roles: Sequence[str] | None) -> Dataset:
+# %% ../../nbs/app/01_load.ipynb #c07
+def _load_name(name: str, reading: Reading) -> Dataset:
     if os.path.exists(name):
         message = "Reading the named set %s. For the file or folder here, give ./%s."
         logging.getLogger("ntkg").warning(message, name, name)
     if name != "demo":
-        return load_named(name, core_roles)
-    _refuse_options("demo", core_roles=core_roles)
+        reading.allow("a named set", "until", "core_roles")
+        return load_named(name, reading.core_roles)
+    reading.allow("a named set", "until")
     from ntkg.data.demo import demo_world
 
     return demo_world().data
 
 
-def _load_folder(folder: Path, step: str | int | None, core_roles: Sequence[str] | None) -> Dataset:
-    if os.path.exists(folder / QUADRUPLE_FILES[0]):
-        _refuse_options("a quadruple folder", core_roles=core_roles)
-        listing = read_quadruples(folder)
-    elif os.path.exists(folder / NTUPLE_FILES[0]):
-        listing = read_ntuples(folder, core_roles)
-    else:
-        raise InputError(
-            f"The folder {folder} has neither {QUADRUPLE_FILES[0]} nor {NTUPLE_FILES[0]}. "
-            "For a table, give the file itself."
-        )
-    times = listing.frame["time"].to_numpy()
-    check_limit("facts", len(times))
-    data = listing.dataset(folder.resolve().name, clock_for(times, step))
-    check_limit("entities", len(data.facts.names.entities))
-    check_limit("pairs in a fact", data.facts.pair_sets.shape[1])
-    later = [(times >= start).sum() for start in (listing.valid_from, listing.test_from)]
-    if later != [(data.facts.time >= start).sum() for start in (data.valid_from, data.test_from)]:
-        raise InputError("One step would hold facts of two splits. Give a shorter --step.")
-    return data
+def _read(source: DataSource, reading: Reading) -> Dataset:
+    kind = _kind(source)
+    if isinstance(source, Dataset):
+        reading.allow("a data set", "until")
+        return source
+    if kind == "named set":
+        return _load_name(str(source), reading)
+    if kind == "folder":
+        return read_folder(Path(source).expanduser(), reading)
+    reading.allow("a table", *_FOR_TABLES)
+    name = "DataFrame" if isinstance(source, pd.DataFrame) else Path(source).name
+    with errors_about(source):
+        return dataset_of(name, read_table(source, Layout(reading)), reading)
 
-# %% ../../nbs/app/01_load.ipynb #c13
+# %% ../../nbs/app/01_load.ipynb #c09
 def _split_again(data: Dataset, valid_from: object, test_from: object) -> Dataset:
     facts, cuts = data.facts, list[int | None]()
     for option, time in (("--valid-from", valid_from), ("--test-from", test_from)):
@@ -155,88 +98,90 @@ def _split_again(data: Dataset, valid_from: object, test_from: object) -> Datase
             )
     return data
 
-# %% ../../nbs/app/01_load.ipynb #c15
+# %% ../../nbs/app/01_load.ipynb #c11
+def _cut(data: Dataset, until: object) -> Dataset:
+    facts = facts_until(data.facts, until)
+    if not len(facts):
+        raise InputError(f"--until {until} leaves no facts.")
+    if not (cut := len(data.facts) - len(facts)):
+        return replace(data, doubt="")
+    split = data if facts.time[-1] >= data.test_from else split_by_time(data.name, facts)
+    return replace(
+        data,
+        name=f"{data.name} until {until}",
+        facts=without_unused_names(facts, (0, 0, 0)),
+        valid_from=split.valid_from,
+        test_from=split.test_from,
+        notes=(*data.notes, f"{cut:,} fact(s) after {until} are left out."),
+        doubt="",
+    )
+
+# %% ../../nbs/app/01_load.ipynb #c13
 def load(
-    source: DataSource,
-    *,
-    columns: Mapping[str, str] | None = None,
-    roles: Sequence[str] | None = None,
-    step: str | int | None = None,
-    date_format: str | None = None,
-    missing: str | Sequence[str] | None = None,
-    core_roles: Sequence[str] | None = None,
-    until: object = None,
-    valid_from: object = None,
-    test_from: object = None,
+    source: DataSource, *, valid_from: object = None, test_from: object = None, **options: Any
 ) -> Dataset:
     """Read a named set, a table file, a folder or a DataFrame, and split it by time.
 
-    `columns` names a table's core columns, as in `{"subject": "Source Name"}`, and `roles` its
-    role columns. `step` is like "6h" or "1M", or an integer for integer times. `date_format` is
-    like "%d/%m/%Y". `missing` is the text of an absent value. `core_roles` are the subject's and
-    the object's keys in an n-tuple folder. `valid_from` and `test_from` start the later splits.
+    `valid_from` and `test_from` start the later splits. The `options` are:
+
+    - `columns`: the headings of core parts, as in `{"subject": "Seller", "predicate": "none"}`
+    - `roles`, `attributes`: lists of the columns that belong to a fact, and to an entity
+    - `bipartite`, `no_header`, `skip_incomplete`: True or False
+    - `missing`: the text of an absent value, or a list of such
+    - `step`: like "6h" or "1M", or an integer for integer times
+    - `date_format`: like "%d/%m/%Y", or "%s" for Unix times
+    - `until`: the last time that belongs to the data
+    - `core_roles`: the subject's and the object's keys in an n-tuple folder
     """
-    kind = _kind(source)
-    if kind == "table" and not isinstance(source, Dataset):
-        _refuse_options("a table", core_roles=core_roles)
-        layout = Layout(columns, roles)
-        table = read_table(source, layout, missing)
-        name = "DataFrame" if isinstance(source, pd.DataFrame) else Path(source).name
-        with errors_about(source):
-            data = _load_table(name, table, layout, step, date_format, until)
-    else:
-        what = f"a {kind}"
-        _refuse_options(
-            what, columns=columns, roles=roles, date_format=date_format, missing=missing
-        )
-        if isinstance(source, Dataset):
-            _refuse_options(what, step=step, core_roles=core_roles)
-            data = source
-        elif kind == "folder":
-            data = _load_folder(Path(source).expanduser(), step, core_roles)
-        else:
-            _refuse_options(what, step=step)
-            data = _load_name(str(source), core_roles)
+    reading = reading_of(**options)
+    data = _read(source, reading)
+    if reading.until is not None:
+        data = _cut(data, reading.until)
+    if reading.core_roles is not None:
+        data = replace(data, reading={"core_roles": list(reading.core_roles)})
     if valid_from is None and test_from is None:
         return data
     return _split_again(data, valid_from, test_from)
 
-# %% ../../nbs/app/01_load.ipynb #c18
-def load_newer(
-    source: DataSource | Facts,
-    held: Dataset,
-    *,
-    until: object = None,
-    columns: Mapping[str, str] | None = None,
-    roles: Sequence[str] | None = None,
-    step: str | int | None = None,
-    date_format: str | None = None,
-    missing: str | Sequence[str] | None = None,
-    core_roles: Sequence[str] | None = None,
-) -> Dataset:
-    """`held`, with the facts of `source` in place of its own. Their ids extend its ids."""
-    clock = held.facts.clock
-    names = held.facts.names
-    if step is not None and parse_step(step) != (clock.step, clock.unit):
-        raise InputError(f"--step can't change the model's step of {clock.step}{clock.unit or ''}.")
+# %% ../../nbs/app/01_load.ipynb #c16
+def _facts_in(source: DataSource | Facts, held: Dataset, reading: Reading) -> Dataset:
     if isinstance(source, Facts):
-        source = split_by_time("The table", source)
-    about = source.name if isinstance(source, Dataset) else source
-    if isinstance(source, Dataset) or _kind(source) != "table":
-        unused = {
-            "columns": columns,
-            "roles": roles,
-            "date_format": date_format,
-            "missing": missing,
-        }
-        _refuse_options("a data set or a folder", **unused)
-        stated = load(source, core_roles=core_roles).facts
-        source, roles = stated.to_frame(), list(stated.names.roles)
-    else:
-        _refuse_options("a table", core_roles=core_roles)
-    layout = Layout(columns, roles, known_roles=list(names.roles))
-    table = read_table(source, layout, missing)
-    with errors_about(about):
-        times = read_later_times(table["time"], held.facts, date_format, until)
-        facts = _encoded(without_accidental_roles(table, layout), times, names)
-    return replace(held, facts=facts, notes=times.notes, doubt=times.doubt)
+        return Dataset("The table", source, 0, 0)
+    options = replace(reading, step=None, until=None).given()
+    if _kind(source) == "folder" and (Path(str(source)).expanduser() / NTUPLE_FILES[0]).exists():
+        options.setdefault("core_roles", held.reading.get("core_roles"))
+    elif _kind(source) == "folder" and held.reading.get("from_folder"):
+        options = held.reading["from_folder"] | options
+    return load(source, **options)
+
+
+def load_newer(source: DataSource | Facts, held: Dataset, **options: Any) -> Dataset:
+    """`held`, with the facts of `source` in place of its own. Their ids extend its ids."""
+    reading = reading_of(**options)
+    clock = held.facts.clock
+    if reading.step is not None and parse_step(reading.step) != (clock.step, clock.unit):
+        raise InputError(f"--step can't change the model's step of {clock.step}{clock.unit or ''}.")
+    if not isinstance(source, Facts | Dataset) and _kind(source) == "table":
+        reading.allow("a table", *_FOR_TABLES)
+        with errors_about(source):
+            return later_dataset(source, held, reading)
+    given = _facts_in(source, held, reading)
+    frame = given.facts.to_frame()
+    for side, names in given.renamed.items():  # `held` may tell these apart by other names
+        if side in frame and held.reading.get("bipartite"):
+            written = {new: old for old, new in names.items()}
+            frame[side] = frame[side].map(lambda name, of=written: of.get(str(name), name))
+    plain = replace(
+        held,
+        columns={part: part for part in CORE_COLUMNS},
+        reading={"bipartite": held.reading.get("bipartite")},
+    )
+    with errors_about(given.name):
+        roles = list(given.facts.names.roles)
+        data = later_dataset(frame, plain, Reading(roles=roles, until=reading.until))
+    attributes = data.attributes | {
+        name: ours._replace(values=given.attributes[name].values | ours.values)
+        for name, ours in data.attributes.items()
+        if name in given.attributes
+    }
+    return replace(data, columns=held.columns, reading=held.reading, attributes=attributes)

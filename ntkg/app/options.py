@@ -38,11 +38,23 @@ def assignments(flag: str, texts: Iterable[str]) -> list[tuple[str, str]]:
 
 # %% ../../nbs/app/15_options.ipynb #c08
 Data = Annotated[str, Argument(metavar="DATA", help="A named data set, a table file or a folder.")]
+
+
+def _switch(flags: str, help: str) -> Any:
+    return Annotated[bool | None, Option(flags, help=help, show_default=False)]
+
+
 READ = {
     "columns": Annotated[
-        str | None, option("subject=COL,...", "The table's names for the core columns.")
+        str | None, option("subject=COL,...", "The core columns. The predicate may be none.")
     ],
-    "roles": Annotated[str | None, option("COL,...", "The columns that are auxiliary roles.")],
+    "roles": Annotated[str | None, option("COL,...", "The columns that belong to a fact.")],
+    "attributes": Annotated[str | None, option("COL,...", "The columns that belong to an entity.")],
+    "bipartite": _switch("--bipartite/--no-bipartite", "Subjects and objects are different kinds."),
+    "no_header": _switch("--no-header/--header", "The columns have no headings: 1, 2 and so on."),
+    "skip_incomplete": _switch(
+        "--skip-incomplete/--no-skip-incomplete", "Leave out rows that lack a core part."
+    ),
     "step": Annotated[str | None, option("1D", "The length of a time step, such as 6h, 1D or 1M.")],
     "date_format": Annotated[str | None, option("F", "How dates are written, such as %d/%m/%Y.")],
     "missing": Annotated[list[str] | None, option("TEXT", "Text that stands for an absent value.")],
@@ -60,7 +72,7 @@ def listed(text: str) -> list[str]:
 
 def _reading(given: dict[str, Any]) -> dict[str, Any]:
     reading = {name: value for name, value in given.items() if value is not None}
-    for name in reading.keys() & {"columns", "roles", "core_roles"}:
+    for name in reading.keys() & {"columns", "roles", "attributes", "core_roles"}:
         reading[name] = listed(reading[name])
     if "columns" in reading:
         reading["columns"] = dict(assignments("--columns", reading["columns"]))

@@ -7,10 +7,9 @@ __all__ = ['Row', 'read_questions', 'answer_table']
 
 # %% ../../nbs/app/05_query_tables.ipynb #c03
 import logging
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
-from os import PathLike
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -25,8 +24,10 @@ from ..data.facts import CORE_COLUMNS, aux_text
 from ..data.history import History
 from ..errors import InputError
 from ..evaluation.horizon import scored_ahead
-from ..readers.columns import Layout
-from ..readers.tables import errors_about, read_table
+from ..readers.cells import AND
+from ..readers.datasets import later_table
+from ..readers.files import TableSource, errors_about
+from ..readers.options import reading_of
 from ..readers.times import steps_of
 
 # %% ../../nbs/app/05_query_tables.ipynb #c05
@@ -40,7 +41,7 @@ class Row(NamedTuple):
 
 def _row(cells: dict, step: int, data: Dataset, forecaster: Forecaster) -> Row:
     further = [*data.facts.names.roles, *data.attributes]
-    aux = {name: np.atleast_1d(cells[name]).tolist() for name in further if cells.get(name)}
+    aux = {name: cells[name].split(AND) for name in further if cells.get(name)}
     subject, predicate, obj, _ = (cells[name] for name in CORE_COLUMNS)
     ask = cells.get("ask", "")
     time = data.facts.clock.label(step)
@@ -58,28 +59,23 @@ def _row(cells: dict, step: int, data: Dataset, forecaster: Forecaster) -> Row:
 
 # %% ../../nbs/app/05_query_tables.ipynb #c06
 def read_questions(
-    source: str | PathLike[str] | pd.DataFrame,
-    data: Dataset,
-    forecaster: Forecaster,
-    columns: Mapping[str, str] | None = None,
-    date_format: str | None = None,
-    missing: str | Sequence[str] | None = None,
+    source: TableSource, data: Dataset, forecaster: Forecaster, **options: Any
 ) -> list[Row]:
     """The rows of a table of questions about `data`. At least one must be a question."""
     facts = data.facts
-    further = [*facts.names.roles, *data.attributes, "ask"]
-    layout = Layout(columns, known_roles=further, optional=CORE_COLUMNS)
-    table = read_table(source, layout, missing)
-    for column in table.columns.difference([*CORE_COLUMNS, *further]):
-        logging.getLogger("ntkg").warning(
-            "Column %r is left out, as the model has no such role.", column
-        )
+    reading = reading_of(**options)
+    reading.allow("questions", "columns", "date_format", "missing", "no_header")
     with errors_about(source):
+        read, further = later_table(source, data, reading, "ask", optional=True)
+        for note in (*read.notes, *further.notes()):
+            logging.getLogger("ntkg").warning(note)
+        attributes = {name: cells for name, (_, cells) in further.attributes.items()}
+        table = pd.DataFrame(dict(read.core.items()) | further.roles | attributes)
         if table.empty:
             raise InputError("there are no questions under the header.")
         timed = (table["time"] != "").to_numpy()
         steps = np.full(len(table), facts.time[-1] + 1)
-        steps[timed] = steps_of(table["time"][timed], facts.clock, date_format)
+        steps[timed] = steps_of(table["time"][timed], facts.clock, reading.date_format)
         cells = table.to_dict("records")
         rows = [_row(*each, data, forecaster) for each in zip(cells, steps.tolist(), strict=True)]
         if not any(row.question for row in rows):

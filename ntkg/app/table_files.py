@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['csv_text', 'check_table_path', 'write_table']
 
-# %% ../../nbs/app/06_table_files.ipynb #c02
+# %% ../../nbs/app/06_table_files.ipynb #c03
 import io
 import re
 from collections.abc import Callable
@@ -16,22 +16,25 @@ import pandas as pd
 
 from ..core.storage import check_writable, write_atomically
 from ..errors import InputError, unknown
+from ..readers.cells import GUARDED_IN_TEXT, GUARDED_IN_WORKBOOKS, LISTS, as_written, text_of
 
-# %% ../../nbs/app/06_table_files.ipynb #c05
+# %% ../../nbs/app/06_table_files.ipynb #c06
+def _csv_cell(cell: object) -> str:
+    text = str(as_written(cell, GUARDED_IN_TEXT))
+    return '"' + text.replace('"', '""') + '"' if re.search('[",;\t\r\n]', text) else text
+
+
 def csv_text(table: pd.DataFrame, separator: str = ",") -> str:
     """`table` as CSV in which no cell is a formula."""
+    rows = [table.columns, *table.astype(object).where(table.notna(), "").to_numpy()]
+    return "".join(separator.join(map(_csv_cell, row)) + "\n" for row in rows)
 
-    def harmless(cell: object) -> object:
-        risky = isinstance(cell, str) and re.match(r"\s*[=+\-@](?![0-9.]*\Z)", cell)
-        return f"'{cell}" if risky else cell
+# %% ../../nbs/app/06_table_files.ipynb #c09
+def _workbook_cell(cell: object) -> object:
+    cell = as_written(cell, GUARDED_IN_WORKBOOKS)
+    return cell.replace("\r", "_x000D_") if isinstance(cell, str) else cell  # XML would drop it
 
-    return (
-        table.map(harmless)
-        .rename(columns=harmless)
-        .to_csv(sep=separator, index=False, lineterminator="\n")
-    )
 
-# %% ../../nbs/app/06_table_files.ipynb #c08
 def _workbook(table: pd.DataFrame) -> bytes:
     if len(table) >= 2**20 or re.search(r"[\x00-\x08\x0b\x0c\x0e-\x1f]", csv_text(table)):
         raise InputError(
@@ -39,22 +42,37 @@ def _workbook(table: pd.DataFrame) -> bytes:
         )
     content = io.BytesIO()
     with pd.ExcelWriter(content, engine="openpyxl") as writer:
-        table.to_excel(writer, index=False)
+        table.astype(object).map(_workbook_cell).to_excel(writer, index=False)
         for row in writer.book.active:
             for cell in row:
                 if isinstance(cell.value, str):
                     cell.data_type = "s"
     return content.getvalue()
 
+# %% ../../nbs/app/06_table_files.ipynb #c10
+def _of_one_type(cells: pd.Series) -> pd.Series:
+    if cells.dtype != object:
+        return cells
+    if any(isinstance(cell, LISTS) for cell in cells):
+        lists = (cell if isinstance(cell, LISTS) else [cell] for cell in cells)
+        return pd.Series([list(filter(None, map(text_of, each))) for each in lists], cells.index)
+    is_mixed = pd.api.types.infer_dtype(cells) in ("mixed", "mixed-integer")
+    return cells.map(text_of, na_action="ignore") if is_mixed else cells
 
+
+def _parquet(table: pd.DataFrame) -> bytes:
+    columns = {name: _of_one_type(cells) for name, cells in table.items()}
+    return pd.DataFrame(columns).to_parquet(index=False)
+
+# %% ../../nbs/app/06_table_files.ipynb #c11
 _WRITERS: dict[str, Callable[[pd.DataFrame], bytes]] = {
     # Without a byte-order mark, Excel doesn't read text as UTF-8.
     ".csv": lambda table: csv_text(table).encode("utf-8-sig"),
     ".tsv": lambda table: csv_text(table, "\t").encode("utf-8-sig"),
     ".xlsx": _workbook,
-    ".parquet": lambda table: table.to_parquet(index=False),
+    ".parquet": _parquet,
     ".jsonl": lambda table: table.to_json(
-        orient="records", lines=True, double_precision=15
+        orient="records", lines=True, double_precision=15, date_format="iso"
     ).encode(),
 }
 

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['read_roots', 'lifted']
 
-# %% ../../nbs/benchmarks/03_cameo.ipynb #c02
+# %% ../../nbs/benchmarks/03_cameo.ipynb #c03
 from dataclasses import replace
 from pathlib import Path
 
@@ -15,7 +15,7 @@ from .quadruples import Listing
 from ..data.facts import Names
 from ..errors import InputError
 
-# %% ../../nbs/benchmarks/03_cameo.ipynb #c05
+# %% ../../nbs/benchmarks/03_cameo.ipynb #c06
 def _key(name: str) -> str:
     return name.replace("-", " ")
 
@@ -31,7 +31,7 @@ def read_roots(path: Path) -> dict[str, str]:
     root = book["root_code"].map(dict(book.loc[is_root, ["code", "name"]].to_numpy()))
     return dict(zip(book["name"].map(_key), root.str.capitalize(), strict=True))
 
-# %% ../../nbs/benchmarks/03_cameo.ipynb #c08
+# %% ../../nbs/benchmarks/03_cameo.ipynb #c09
 def lifted(listing: Listing, roots: dict[str, str]) -> Listing:
     """The same facts with CAMEO roots for predicates, and the event type in the role `kind`."""
     actors, kinds = set(listing.names.entities), list(listing.names.predicates)

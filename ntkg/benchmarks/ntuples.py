@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['NTUPLE_FILES', 'CORE_ROLES', 'read_ntuple_file', 'read_ntuples']
 
-# %% ../../nbs/benchmarks/02_ntuples.ipynb #c02
+# %% ../../nbs/benchmarks/02_ntuples.ipynb #c03
 import json
 from collections.abc import Sequence
 from pathlib import Path
@@ -17,7 +17,7 @@ from .quadruples import Listing, read_text
 from ..data.facts import CORE_COLUMNS, Names
 from ..errors import InputError
 
-# %% ../../nbs/benchmarks/02_ntuples.ipynb #c05
+# %% ../../nbs/benchmarks/02_ntuples.ipynb #c06
 NTUPLE_FILES = ("train_data.json", "valid_data.json", "test_data.json")
 CORE_ROLES = ("{R}_h", "{R}_t")
 
@@ -50,7 +50,7 @@ def _row(record: Any, core_roles: Sequence[str]) -> dict[str, Any]:
             row[role] = _name(role, held)
     return row
 
-# %% ../../nbs/benchmarks/02_ntuples.ipynb #c08
+# %% ../../nbs/benchmarks/02_ntuples.ipynb #c09
 def read_ntuple_file(path: Path, core_roles: Sequence[str] | None = None) -> pd.DataFrame:
     """The facts of one file in names, with a column for each role."""
     core_roles = CORE_ROLES if core_roles is None else core_roles
