@@ -1587,7 +1587,6 @@ d = { 'settings': {'branch': 'main', 'doc_baseurl': '/', 'doc_host': '', 'git_ur
                                     'ntkg.studies.study._listed': ('studies/study.html#_listed', 'ntkg/studies/study.py'),
                                     'ntkg.studies.study._named_variants': ('studies/study.html#_named_variants', 'ntkg/studies/study.py'),
                                     'ntkg.studies.study.check_parameters': ('studies/study.html#check_parameters', 'ntkg/studies/study.py'),
-                                    'ntkg.studies.study.import_models': ('studies/study.html#import_models', 'ntkg/studies/study.py'),
                                     'ntkg.studies.study.in_checkout': ('studies/study.html#in_checkout', 'ntkg/studies/study.py'),
                                     'ntkg.studies.study.plan_of': ('studies/study.html#plan_of', 'ntkg/studies/study.py'),
                                     'ntkg.studies.study.results_of': ('studies/study.html#results_of', 'ntkg/studies/study.py'),
