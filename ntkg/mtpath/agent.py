@@ -69,7 +69,7 @@ class Agent(nn.Module):
         query_aux = batch.queries.pairs[walkers.query, :, 1]
         if not (settings.aux_first and "F" in settings.policies):
             query_aux = query_aux[:, :0]
-        before = walkers.time + 1
+        before = walkers.time + 1  # τ ≤ τ_l; the batch's history holds only τ < t
         edge = actions_of(
             batch.history, walkers.entity, before, query_aux, settings.actions, settings.aux_share
         )

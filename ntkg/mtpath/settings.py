@@ -32,7 +32,7 @@ class MTPathSettings(Settings):
     # The actions, Eq. 1.
     actions: int = bounded(50, 1, 1000)  # the most facts that a walker is offered
     aux_first: bool = True  # whether facts that share an auxiliary entity with the query lead
-    aux_share: float = bounded(1.0, 0, 1)  # the most of the actions that those may take
+    aux_share: float = bounded(1.0, 0, 1)  # the share of the actions in which they may lead
 
     # The vectors, Eq. 4 to 6 and Φ.
     gcn_layers: int = bounded(1, 1, 8)
@@ -50,7 +50,7 @@ class MTPathSettings(Settings):
     # Training, Eq. 11.
     rollouts: int = bounded(4, 1, 256)  # walks sampled for each query
     opening_entropy: float = 0.3  # the weight of the entropy bonus that fades in the first updates
-    exploring: int = 500  # updates before the next two apply
+    exploring: int = 500  # updates before `entropy` and `stay` apply
     entropy: float = 0.03  # the weight of the policy's entropy
     stay: float = bounded(0.8, 0, 1)  # the chance of a self-loop that the entropy bonus aims at
     gate_entropy: float = 0.02  # the weight of the gate's entropy
@@ -58,7 +58,7 @@ class MTPathSettings(Settings):
     epochs: int = 16
     updates: int = 5000
     patience: int = 6  # validation can stand still for long before a rule of two hops is found
-    averaging: float = 0.5
+    averaging: float = 0.5  # the epochs that the weights' moving average spans
 
     def __post_init__(self) -> None:
         for part in self.removed - set(ABLATIONS):
