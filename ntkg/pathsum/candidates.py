@@ -8,7 +8,8 @@ __all__ = ['STRENGTH', 'retrieval_scores', 'keep_paths', 'keep_tail']
 # %% ../../nbs/pathsum/23_candidates.ipynb #c03
 import numpy as np
 
-from .accumulator import PATHS, SLOTS, Accumulator, cut_for, inner
+from .accumulator import PATHS, SLOTS, Accumulator, cut_for
+from .compiling import allocating, reordered
 from .features import BUILT_IN
 from .index import PAIR_SET, RELATION, SOURCE, Graph
 from ntkg.pathsum.retrieve import (
@@ -17,10 +18,6 @@ from ntkg.pathsum.retrieve import (
     END,
     ENDS_AT,
     FIRST_COUNT,
-    H1,
-    H6,
-    H40,
-    H1000,
     IN_QUERY,
     KIND,
     OF_KIND,
@@ -30,7 +27,7 @@ from ntkg.pathsum.retrieve import (
 )
 
 # %% ../../nbs/pathsum/23_candidates.ipynb #c06
-@inner
+@reordered
 def retrieval_scores(
     accumulator: Accumulator, mixture: np.ndarray, totals: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
@@ -44,20 +41,17 @@ def retrieval_scores(
     for column in range(PATH_COUNTS):
         worth[column] = mixture[column] / (totals[column] + 1e-20)
     for slot in range(len(scores)):
-        first = second = third = fourth = np.float32(0)
-        for at in range(PATH_COUNTS // 4):
-            first += worth[4 * at + H1] * counts[slot, 4 * at + H1]
-            second += worth[4 * at + H6] * counts[slot, 4 * at + H6]
-            third += worth[4 * at + H40] * counts[slot, 4 * at + H40]
-            fourth += worth[4 * at + H1000] * counts[slot, 4 * at + H1000]
-        scores[slot] = (first + second) + (third + fourth)
+        score = np.float32(0)
+        for column in range(PATH_COUNTS):
+            score += worth[column] * counts[slot, column]
+        scores[slot] = score
     return scores, worth
 
 # %% ../../nbs/pathsum/23_candidates.ipynb #c08
 STRENGTH = BUILT_IN.offsets("strength")
 
 
-@inner
+@allocating
 def keep_paths(
     graph: Graph,
     accumulator: Accumulator,
@@ -125,7 +119,7 @@ def keep_paths(
                 )
 
 # %% ../../nbs/pathsum/23_candidates.ipynb #c10
-@inner
+@allocating
 def keep_tail(
     accumulator: Accumulator,
     scores: np.ndarray,

@@ -10,8 +10,9 @@ __all__ = ['PARTNERS', 'RHYTHM', 'GROUP_COUNTS', 'MATCH', 'EARLIER_HOP', 'write_
 import numpy as np
 
 from ..data.timeline import spans
-from .accumulator import PATHS, SLOTS, Accumulator, inner
+from .accumulator import PATHS, SLOTS, Accumulator
 from .candidates import STRENGTH
+from .compiling import allocating, inner
 from .counts import OLDEST
 from .features import BUILT_IN
 from .groups import GROUP, profile_at
@@ -39,7 +40,7 @@ from .walks import Query, shared_pairs
 PARTNERS = BUILT_IN.offsets("partners")
 
 
-@inner
+@allocating
 def write_partners(
     graph: Graph,
     index: Index,

@@ -20,6 +20,7 @@ from ..compiled import compiled
 from ..data.facts import Facts, Names
 from ..data.history import Builder, Edges, stepwise
 from ..data.timeline import NEVER, Timeline, timeline_of
+from .compiling import inlined
 from .relations import qualified_of
 
 # %% ../../nbs/pathsum/05_groups.ipynb #c06
@@ -52,7 +53,7 @@ def named_profiles(names: Names) -> NamedProfiles:
 GROUP, TYPE, SINCE, BEFORE = range(4)
 
 
-@compiled(inline="always")
+@inlined
 def profile_at(profiles: np.ndarray, entity: Any, time: int) -> tuple[int, int]:
     """The group and the type that the facts before `time` give to `entity`."""
     row = np.uint64(entity)
@@ -65,7 +66,7 @@ _GUESSES = 4
 _GUESSED, _SUPPORT, _SUPPORTER = range(3)  # the columns of a guess
 
 
-@compiled(inline="always")
+@inlined
 def _supported(guesses: np.ndarray, group: int, supporter: int, weight: float) -> tuple[int, int]:
     """Add support for `group` to one entity's guesses, and return its new profile."""
     place = 0

@@ -112,7 +112,8 @@ def profile_changes(edges: list[Edge], slot: Callable[[Edge], Hashable]) -> dict
         elif their_type != UNKNOWN:
             of_relation, of_type = ((within[key] + 1) / (seen[key] + 2) for key in counters[:2])
             of_partner = (within[counters[2]] + 5 * of_type) / (seen[counters[2]] + 5)
-            weight = (of_relation * of_partner) ** 2 * {SURE: 0.5, UNSURE: 0.1}.get(their_type, 1)
+            trust = 0.5 if their_type == SURE else 0.1 if their_type == UNSURE else 1
+            weight = (of_relation * of_partner) ** 2 * trust
             profile = supported(guesses[edge.source], their_group, (edge.target, edge.time), weight)
             changes[edge.source].append((edge.time, profile))
     return changes
@@ -182,7 +183,8 @@ def one_hop(
         if kind == "anchor" and edge.source != anchor:
             in_fact = [role for role, entity in edge.pairs if entity == anchor][-1]
         read_twice = in_fact != KNOWN and edge.relation[1]  # its other edge reaches the roles
-        for ends_at, end in [(OTHER, edge.target), *(() if read_twice else edge.pairs)]:
+        ends: list[tuple[int | str, str]] = [(OTHER, edge.target)]
+        for ends_at, end in ends if read_twice else [*ends, *edge.pairs]:
             fits = ends_at == query.asked
             if end != anchor and (
                 fits or (ends_at in statistics.can_answer and kind != "predicate")
@@ -383,7 +385,7 @@ def activity(past: Past, entity: str, relation: Relation) -> dict[str, float]:
     every = past.leaving[entity]
     related = [edge for edge in every if edge.relation == relation]
     alike = [edge for edge in related if edge.pairs == past.query.pairs]
-    features = {}
+    features: dict[str, float] = {}
     for name, edges in (("all", every), ("relation", related), ("qualified", alike)):
         features |= {f"{name}@{h}": past.count(edges, h) for h in HALF_LIVES}
         features[f"{name}_recency"] = past.age(edges[0]) ** -0.5 if edges else 0

@@ -10,12 +10,12 @@ __all__ = ['CATEGORIES', 'BUCKETS', 'CLASSES', 'signatures', 'qualified_ids', 'q
 from typing import Any, NamedTuple
 
 import numpy as np
-from numba.extending import register_jitable
 
 from ..compiled import compiled
 from ..data.facts import Facts, row_ids
 from ..data.history import KEY_BASE, Edges, History, by_source, stepwise
 from ..data.timeline import Timeline, span, timeline_of
+from .compiling import inlined
 from .counts import OLDEST, counted_timeline, decay_table
 
 # %% ../../nbs/pathsum/04_relations.ipynb #c06
@@ -41,7 +41,7 @@ def qualified_of(facts: Facts, edges: Edges) -> np.ndarray:
     return qualified_ids(edges.relation, signatures(facts.pair_sets)[edges.pair_set])
 
 # %% ../../nbs/pathsum/04_relations.ipynb #c09
-@register_jitable
+@inlined
 def qualified_key(entity: Any, qualified: Any) -> Any:
     """One key for an entity and a qualified relation, or for arrays of them."""
     return (qualified + entity * 0x2545F4914F6CDD1D) & (2**62 - 1)
@@ -86,7 +86,7 @@ def no_lift(category: np.ndarray) -> Lift:
     return Lift(category, np.zeros(BUCKETS, np.uint8), np.ones((CLASSES, CLASSES), np.float32))
 
 
-@compiled(inline="always")
+@inlined
 def _bucket_of(category: np.ndarray, relation: int, pair_sets: np.ndarray, row: Any) -> Any:
     mixed = np.int64(relation >> 1)
     for at in range(pair_sets.shape[1]):
@@ -96,7 +96,7 @@ def _bucket_of(category: np.ndarray, relation: int, pair_sets: np.ndarray, row: 
     return mixed & (BUCKETS - 1)
 
 
-@compiled(inline="always")
+@inlined
 def class_of(
     category: np.ndarray, number: np.ndarray, relation: int, pair_sets: np.ndarray, row: Any
 ) -> Any:

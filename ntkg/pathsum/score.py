@@ -101,8 +101,9 @@ class RelationEmbedding(nn.Module):
         """Vectors for the distinct qualified relations of `edge`, and each edge's row."""
         edges = history.edges
         edge = edge.clip(0)  # any row will do for an empty place
-        columns = (edges.relation[edge], edges.pair_set[edge]) if len(edges.time) else (edge, edge)
-        distinct = qualified_relations(*columns, history.facts.pair_sets)
+        relation = edges.relation[edge] if len(edges.time) else edge
+        pair_set = edges.pair_set[edge] if len(edges.time) else edge
+        distinct = qualified_relations(relation, pair_set, history.facts.pair_sets)
         return self(distinct.relation, distinct.pairs), distinct.row
 
 # %% ../../nbs/pathsum/09_score.ipynb #c14

@@ -11,10 +11,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..compiled import compiled
 from ..data.history import KEY_BASE
 from ..data.timeline import Timeline, span, spans
-from .accumulator import PATHS, ROOM, SLOTS, Accumulator, inner, largest, write_row
+from .accumulator import PATHS, ROOM, SLOTS, Accumulator, largest
+from .compiling import allocating, inlined, inner, write_row
 from .counts import OLDEST
 from .groups import EPONYM, GROUP, TYPE, profile_at
 from .index import PAIR_SET, RELATION, SOURCE, TARGET, Graph, Index
@@ -59,7 +59,7 @@ def latest(timeline: Timeline, key: int, before: int, count: int) -> tuple[int, 
     return max(low, high - count), high
 
 # %% ../../nbs/pathsum/22_walks.ipynb #c07
-@compiled(inline="always")
+@inlined
 def shared_pairs(ours: np.ndarray, pair_sets: np.ndarray, pair_set: Any) -> int:
     """How many of `ours` are in the set `pair_set`."""
     count = 0
@@ -71,7 +71,7 @@ def shared_pairs(ours: np.ndarray, pair_sets: np.ndarray, pair_set: Any) -> int:
     return count
 
 
-@compiled(inline="always")
+@inlined
 def position_of(entity: int, pair_sets: np.ndarray, pair_set: Any) -> int:
     """The position that `entity` has in a set of pairs; KNOWN if it has none."""
     position = KNOWN
@@ -133,7 +133,7 @@ def scan(
     used[PATHS] = count
 
 # %% ../../nbs/pathsum/22_walks.ipynb #c10
-@inner
+@allocating
 def walk_own(
     graph: Graph, index: Index, lift: Lift, query: Query, accumulator: Accumulator
 ) -> None:
@@ -196,7 +196,7 @@ def walk_predicate(
     scan(graph, lift, query, accumulator, timeline, among, KIND.predicate, -1, KNOWN, 12288)
 
 # %% ../../nbs/pathsum/22_walks.ipynb #c16
-@compiled(inline="always")
+@inlined
 def _goes_on(edges: np.ndarray, edge: Any, known: int, previous: int) -> bool:
     """The twin of `onward`."""
     end = edges[edge, TARGET]
@@ -204,7 +204,7 @@ def _goes_on(edges: np.ndarray, edge: Any, known: int, previous: int) -> bool:
     return edges[edge, SOURCE] != known and end != known and not turns_back
 
 
-@compiled(inline="always")
+@inlined
 def _note_onward(
     paths: np.ndarray, at: int, edges: np.ndarray, edge: Any, age: int, previous: int, kind: int
 ) -> None:
@@ -266,7 +266,7 @@ def _lasting_count(timeline: Timeline, decay: np.ndarray, low: int, high: int, t
 _LASTING = (1.0, 1.0, 0.3, 0.03)  # what `own_lift` counts towards a partner's merit, by half-life
 
 
-@inner
+@allocating
 def walk_partners(
     graph: Graph, index: Index, lift: Lift, query: Query, accumulator: Accumulator
 ) -> None:
@@ -294,7 +294,7 @@ def walk_partners(
         recent = damping * (
             counts[slot, COUNT.own_all + H1] + 0.2 * counts[slot, COUNT.own_all + H6]
         )
-        meeting = np.int64(paths[first_path[slot], EDGE])
+        meeting: Any = np.int64(paths[first_path[slot], EDGE])
         _spread(
             graph,
             lift,
@@ -319,7 +319,7 @@ def walk_group(
     _spread(graph, lift, query, accumulator, index.by_group, among, KIND.group, -1, 1.0, 0.0)
 
 # %% ../../nbs/pathsum/22_walks.ipynb #c20
-@inner
+@allocating
 def walk_peers(graph: Graph, index: Index, query: Query, accumulator: Accumulator) -> None:
     """Read the paths of three hops. Those of two have been added up."""
     paths, weights, slot_of, first_path, counts, used = accumulator
