@@ -27,7 +27,7 @@ def _as_held(value: object, known: pd.Index) -> str | None:
 
 
 def entity_called(data: Dataset, side: str, value: object) -> str | None:
-    """The entity that `value` names as a "subject" or an "object"."""
+    """The entity that `value` names as a "subject", an "object" or in a role."""
     name = _as_held(value, data.facts.names.entities)
     return name and data.entity_named(side, name)
 
@@ -60,7 +60,7 @@ def question_about(
     having = {}
     for name, values in question.aux.items():
         if name not in data.attributes:
-            pairs[name] = [_as_held(each, data.facts.names.entities) or each for each in values]
+            pairs[name] = [entity_called(data, name, each) or each for each in values]
         elif getattr(question, data.attributes[name].side) is None:
             having[name] = values
     return replace(question, aux=pairs, having=having)

@@ -17,7 +17,7 @@ from ..data.facts import Facts, without_unused_names
 from ..data.history import History
 from ..data.new_facts import matches, new_facts
 from ..errors import InputError
-from ..readers.tables import check_limit
+from ..readers.options import check_limit
 
 # %% ../../nbs/app/07_updates.ipynb #c06
 class Parts(NamedTuple):
