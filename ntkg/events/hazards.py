@@ -57,10 +57,11 @@ def fit_hazard(
     examples: Examples,
     learning_rate: float,
     updates: int,
+    penalty: float = 1e-4,
 ) -> None:
     """Lower the loss of `log_hazard`, which takes rows of `examples`, by moving `weights`."""
     size = len(examples.happened)
-    penalty = 5e-4 + 1 / (1 + float(examples.happened.sum()))
+    penalty += 1 / (1 + float(examples.happened.sum()))
     batches = torch.randint(size, (updates, 1024), generator=torch.Generator().manual_seed(0))
     optimizer = Adam(weights)
     for update, rows in enumerate(batches):

@@ -45,7 +45,7 @@ def fit_rates(examples: Examples) -> Rates:
         log_rate, persistence = rates(features)
         return log_hazard_of(log_rate, persistence, features.exposure)
 
-    fit_hazard(log_hazard, list(rates.parameters()), examples, 0.02, 400)
+    fit_hazard(log_hazard, list(rates.parameters()), examples, 0.02, 400, penalty=1.5e-3)
     return rates.requires_grad_(False)
 
 # %% ../../nbs/events/09_rates.ipynb #c08
@@ -65,8 +65,7 @@ class Counting(nn.Module):
         terms = torch.log(features.plain_rates / len(HALF_LIVES) + 1e-10) + weight
         terms = terms + growth.exp() * features.plain_exposure.log()[:, None]
         terms = terms + fading * features.gap[:, None]
-        log_odds = shift + slope.exp() * terms.logsumexp(dim=1)
-        return nn.functional.softplus(log_odds.clamp(min=-60)).log()
+        return shift + slope.exp() * terms.logsumexp(dim=1)
 
 # %% ../../nbs/events/09_rates.ipynb #c09
 def fit_counting(examples: Examples) -> Counting:
