@@ -148,7 +148,7 @@ def test_a_model_that_knows_more_gives_a_better_list():
 def test_every_model_file_of_format_1_can_watch(name):
     model = ntkg.load_model(os.path.join(os.path.dirname(__file__), "format1", f"{name}.ntkg"))
     events = model.watch(3, top=3)
-    assert events.to_frame()["probability"].between(0.01, 0.999).all()
+    assert events.to_frame()["probability"].between(0.2, 0.97).all()
     assert events.explain(0).entity == events.to_frame()["object"][0]
 
 
@@ -171,7 +171,9 @@ def test_the_commands_print_what_the_calls_give(ports, ports_file, capsys, tmp_p
     assert main(["watch", ports_file, "--within=2D", "--top=3", "--json", f"--out={out}"]) == 0
     printed = json.loads(capsys.readouterr().out)
     expected = ports.watch(2, top=3).to_frame()
-    pd.testing.assert_frame_equal(pd.DataFrame(printed)[expected.columns], expected, check_dtype=False)
+    pd.testing.assert_frame_equal(
+        pd.DataFrame(printed)[expected.columns], expected, check_dtype=False
+    )
     pd.testing.assert_frame_equal(pd.read_csv(out), expected, check_dtype=False)
     assert all(event["evidence"][0]["facts"] for event in printed)
 

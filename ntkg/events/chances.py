@@ -35,13 +35,13 @@ class Blend(nn.Module):
 
     def __init__(self) -> None:
         super().__init__()
-        self.trust = nn.Parameter(torch.zeros(1, 1))  # a matrix, so that it is drawn towards 0
+        self.trust = nn.Parameter(torch.zeros(()))
         self.level = nn.Parameter(torch.zeros(2))
 
     @property
     def share(self) -> Tensor:
         """β: the model's share of the rate. It starts at a quarter."""
-        return torch.sigmoid(4 * self.trust[0, 0] - math.log(3))
+        return torch.sigmoid(4 * self.trust - math.log(3))
 
     def forward(self, log_counted: Tensor, answered: Tensor) -> Tensor:
         """The logarithm of the blended rate. `answered` is as `Answers.of` gives it."""
@@ -92,7 +92,8 @@ def fit_chances(
     halfway = int(max(time[len(time) // 2], time[0] + 1))
     rng = np.random.default_rng(0)
     describe = Describer(counts, fit_follow_ups(counts, halfway))
-    examples = examples_of(samples_between(counts, halfway, before, 160, 600, rng), describe)
+    windows = min(160, 4 * (before - halfway))
+    examples = examples_of(samples_between(counts, halfway, before, windows, 600, rng), describe)
     rates = fit_rates(examples)
 
     unseen = unseen_from < before

@@ -75,15 +75,18 @@ class Examples(NamedTuple):
     features: Features
     happened: Tensor
     weight: Tensor
+    distinct: int  # how many different events happened; the windows overlap
 
 
 def examples_of(samples: list[Sample], describe: Describer) -> Examples:
     """The `samples` together. The weights of the events that happened add up to 1."""
     described = [describe(sample.events, sample.window, sample.now) for sample in samples]
     happened = np.concatenate([sample.happened for sample in samples])
+    keys = np.concatenate([sample.events.keys for sample in samples])
     weight = np.concatenate([sample.weight for sample in samples])
     return Examples(
         Features(*map(torch.cat, zip(*described, strict=True))),
         torch.tensor(happened, dtype=torch.float32),
         torch.tensor(weight / (weight[happened].sum() or 1), dtype=torch.float32),
+        len(np.unique(keys[happened])),
     )

@@ -61,11 +61,11 @@ def fit_hazard(
 ) -> None:
     """Lower the loss of `log_hazard`, which takes rows of `examples`, by moving `weights`."""
     size = len(examples.happened)
-    penalty += 1 / (1 + float(examples.happened.sum()))
+    penalty += 2 / (1 + examples.distinct)
     batches = torch.randint(size, (updates, 1024), generator=torch.Generator().manual_seed(0))
     optimizer = Adam(weights)
     for update, rows in enumerate(batches):
         losses = examples.weight[rows] * log_loss(log_hazard(rows), examples.happened[rows])
-        squares = sum(weight.square().sum() for weight in weights if weight.ndim > 1)
+        squares = sum(weight.square().sum() for weight in weights)
         gradients = torch.autograd.grad(size * losses.mean() + penalty * squares, weights)
         optimizer.step(gradients, learning_rate * (1 - update / updates))

@@ -67,7 +67,7 @@ p { margin: .3rem 0 .7rem; }
 nav a { margin-right: 1rem; color: #1f5f8b; white-space: nowrap; display: inline-block; }
 ol, ul { margin: 0; padding: 0; list-style: none; }
 .quiet, .why { color: #566070; font-size: .87rem; }
-.entry { display: grid; grid-template: "chance event trend" auto / 5.6rem minmax(0, 1fr) 6rem;
+.entry { display: grid; grid-template: "chance event trend" auto / 6.4rem minmax(0, 1fr) 6rem;
   gap: .2rem .8rem; padding: .55rem 0; border-top: 1px solid #dde2e8; break-inside: avoid; }
 .chance { grid-area: chance; white-space: nowrap; }
 .chance strong { display: block; font-size: 1.25rem; line-height: 1.15; }
@@ -83,8 +83,9 @@ ol, ul { margin: 0; padding: 0; list-style: none; }
 .why li { margin-top: .15rem; padding-left: .6rem; border-left: 2px solid #dde2e8; }
 time { white-space: nowrap; }
 @media (max-width: 36rem) {
-  .entry { grid-template: "chance event" auto "trend event" 1fr / 4.9rem minmax(0, 1fr); }
-  .entry { column-gap: .6rem; }
+  .entry { grid-template: "chance trend" auto "event event" auto / minmax(0, 1fr) 6rem; }
+  .chance strong { display: inline; margin-right: .3rem; }
+  .trend { height: 1.3rem; }
 }
 @page { margin: 16mm; }
 @media print {
@@ -144,7 +145,7 @@ last at <time>{{ entry.last }}</time>.{% endif %}
 </div>
 {% if entry.why %}{{ evidence(entry.why) }}{% endif %}
 </div>
-{{ trend(entry.past) }}
+{% if not entry.new %}{{ trend(entry.past) }}{% endif %}
 </li>
 {% else %}
 <li class="quiet">None.</li>
