@@ -7,7 +7,9 @@ import numpy as np
 import pytest
 import torch
 
+import ntkg
 from ntkg.core.forecaster import Sizes
+from ntkg.data.dataset import split_by_time
 from ntkg.data.example import running_example
 from ntkg.data.history import History
 from ntkg.data.queries import queries_of
@@ -31,17 +33,18 @@ def asked_of(name):
     return LAST_STEP[LAST_STEP.entity == NAMES.get_loc(name)]
 
 
-def test_an_entity_with_no_earlier_fact_gets_no_answer():
-    model = untrained()
-    answered = model.log_probs(LAST_STEP, HISTORY).isfinite().any(1)
-    assert list(NAMES[LAST_STEP.entity[~answered.numpy()]]) == ["Nepal"]
-    assert model.log_probs(asked_of("Nepal"), HISTORY).isneginf().all()
-    assert model.evidence(asked_of("Nepal"), NAMES.get_loc("Nepal"), HISTORY) == []
-
-
-def test_a_query_before_the_first_fact_gets_no_answer():
+def test_a_walker_with_no_earlier_fact_stays():
     first, _ = queries_of(FACTS.take(FACTS.time == 0))
-    assert untrained().log_probs(first, HISTORY).isneginf().all()
+    for queries in (asked_of("Nepal"), first):
+        probability = untrained().log_probs(queries, HISTORY).exp().numpy()
+        assert probability == pytest.approx(np.eye(len(NAMES))[queries.entity])
+
+
+def test_an_entity_with_no_earlier_fact_gets_no_answer():
+    model = ntkg.fit(split_by_time("example", FACTS), "mtpath", updates=1, progress=False)
+    forecast = model.predict(subject="Nepal", predicate="Aid", time="2024-03-07")
+    assert forecast.to_frame().empty
+    assert "nothing to go on" in str(forecast)
 
 
 def test_a_walk_that_could_move_and_does_not_cites_no_fact():

@@ -40,13 +40,11 @@ def _likeliest(probability: Tensor, query: np.ndarray, beam: int) -> tuple[np.nd
 def beam_search(agent: Agent, batch: BatchEncoding) -> tuple[Choice, Tensor]:
     """The last hop's choice, and the probability of each whole walk: `[walkers, actions]`."""
     choice = agent.choose(batch, agent.start(batch))
-    moves = (choice.edge >= 0).sum(1)  # of each query's first walker
     probability = choice.probability.double()  # a product of small ones must not round to 0
     for _ in range(agent.settings.steps - 1):
         walker, action = _likeliest(probability, choice.walkers.query, agent.settings.beam)
         choice = agent.choose(batch, agent.advance(choice, walker, action))
         probability = probability[walker, action, None] * choice.probability
-    probability[moves[choice.walkers.query] == 0] = 0
     return choice, probability
 
 # %% ../../nbs/mtpath/09_beam.ipynb #c16
