@@ -224,7 +224,8 @@ def test_a_later_clash_renames_only_the_newcomer():
 
 def test_a_store_is_neither_a_customer_nor_a_product():
     table = pd.DataFrame({"customer": [1, 2], "product": [7, 8], "store": [1, 7], "time": 0})
-    assert load(table, roles=["store"]).info()["entities"] == 6
+    entities = load(table, roles=["store"]).facts.names.entities
+    assert list(entities) == ["1", "2", "7", "8", "store 1", "store 7"]
 
 
 def test_later_tables_are_read_as_the_first_was():
@@ -285,6 +286,13 @@ def test_a_formula_needs_its_saved_value(tmp_path):
         for part in old.namelist():  # as a spreadsheet saves a formula that gives empty text
             new.writestr(part, old.read(part).replace(b'"><f>', b'" t="str"><f>'))
     assert load(tmp_path / "s.xlsx").facts.named(1).aux == {}
+
+
+def test_a_long_file_is_read_in_parts(monkeypatch):
+    whole = {name: checksum(load(MESSY / name)) for name in ("spreadsheet.csv", "wide-rows.csv")}
+    monkeypatch.setattr("ntkg.readers.delimited._CHUNK", 4)
+    assert {name: checksum(load(MESSY / name)) for name in whole} == whole
+    assert "line 12" in refusal(MESSY / "missing-object.csv")
 
 
 def test_a_parquet_file_over_the_limit_is_not_read(tmp_path, monkeypatch):

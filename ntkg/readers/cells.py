@@ -77,11 +77,16 @@ def as_meant(text: str, guarded: re.Pattern, lists: bool = True) -> str:
     return text
 
 # %% ../../nbs/readers/02_cells.ipynb #c15
-def text_column(like: pd.Series, codes: np.ndarray, texts: Sequence[str | None]) -> pd.Series:
+def text_column(
+    like: pd.Series, codes: np.ndarray, texts: Sequence[str | None], are_distinct: bool = False
+) -> pd.Series:
     """A cleaned column with the heading and rows of `like`, in which a code stands for a text."""
-    merged, distinct = pd.factorize(np.array(texts, dtype=object))
-    names = pd.Index(distinct, dtype=object)
-    return pd.Series(pd.Categorical.from_codes(merged[codes], names), like.index, name=like.name)
+    names = np.array(texts, dtype=object)
+    if not are_distinct:
+        merged, names = pd.factorize(names)
+        codes = merged[codes]
+    cells = pd.Categorical.from_codes(codes, pd.Index(names, dtype=object))
+    return pd.Series(cells, like.index, name=like.name)
 
 
 def with_texts(cells: pd.Series, changes: dict[str, str]) -> pd.Series:
@@ -116,6 +121,18 @@ def _refuse_odd(cells: pd.Series, odd: np.ndarray) -> None:
     refuse_cell(cells, odd, "{} is neither a name nor a list of names.")
 
 # %% ../../nbs/readers/02_cells.ipynb #c18
+def _any_holds(texts: list[str | None], marks: str) -> bool:
+    joined = "".join(filter(None, texts))
+    return any(mark in joined for mark in marks)
+
+
+def _texts_of(values: list) -> list[str | None]:
+    with suppress(TypeError):  # most columns are all text, and need no call for each value
+        if AND not in "".join(values):
+            return list(map(str.strip, values))
+    return list(map(text_of, values))
+
+
 @dataclass(frozen=True)
 class Cleaner:
     """How one table's cells are cleaned: its `missing` texts, and what its format has `guarded`."""
@@ -125,6 +142,7 @@ class Cleaner:
 
     def __call__(self, cells: pd.Series, lists: bool = True) -> pd.Series:
         # Each value is cleaned once, unless types are mixed: 1 equals True, and lists don't hash.
+        is_uniform = True
         if cells.dtype == "category":
             codes = cells.cat.codes.to_numpy()
             values = cells.cat.categories.tolist() + [None] * bool((codes < 0).any())
@@ -132,12 +150,15 @@ class Cleaner:
             codes, distinct = cells.factorize(use_na_sentinel=False)
             values = distinct.tolist()
         else:
+            is_uniform = False
             codes = np.arange(len(cells))
             values = cells.tolist()
-        texts = list(map(text_of, values))
+        texts = _texts_of(values)
         if None in texts:
             _refuse_odd(cells, pd.isna(np.array(texts, dtype=object))[codes])
-        return text_column(cells, codes, [text and self._meant(text, lists) for text in texts])
+        if self.missing or (self.guarded and _any_holds(texts, "'[")):
+            texts = [text and self._meant(text, lists) for text in texts]
+        return text_column(cells, codes, texts, are_distinct=is_uniform and texts == values)
 
     def _meant(self, text: str, lists: bool) -> str:
         if self.guarded and text[0] in "'[":

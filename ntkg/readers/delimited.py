@@ -9,8 +9,8 @@ __all__ = ['HEAD', 'FIGURE', 'first_row', 'read_delimited']
 import csv
 import io
 import re
-from collections.abc import Sequence
-from itertools import islice
+from collections.abc import Iterator, Sequence
+from itertools import chain, islice
 
 import numpy as np
 import pandas as pd
@@ -88,34 +88,44 @@ def _too_wide(line: int, separator: str) -> InputError:
     return InputError(f"line {line}: more cells than the first row has. {remedy}")
 
 
+_CHUNK = 2**20
+
+
+def _as_categories(cells: pd.Series) -> pd.Categorical:
+    codes, texts = pd.factorize(cells.to_numpy())
+    return pd.Categorical.from_codes(codes, pd.Index(texts, dtype=object))
+
+
+def _joined(chunks: Iterator[pd.DataFrame]) -> pd.DataFrame:
+    first = next(chunks)
+    if len(first) < _CHUNK:
+        return first
+    parts = [[_as_categories(chunk[at]) for at in chunk] for chunk in chain([first], chunks)]
+    return pd.DataFrame(dict(enumerate(map(union_categoricals, zip(*parts, strict=True)))))
+
+
 def _parsed(
     file: io.BytesIO, separator: str, width: int, lines_before: int, is_wide: bool
 ) -> pd.DataFrame:
     """The first `width` columns of the rest of `file`. Only if it `is_wide` may there be more."""
     try:
-        chunks = list(
-            pd.read_csv(
-                file,
-                sep=separator,
-                names=range(width),
-                usecols=range(width) if is_wide else None,
-                dtype="category",
-                na_filter=False,
-                skip_blank_lines=False,
-                skipinitialspace=True,
-                low_memory=False,
-                chunksize=2**20,
-            )
+        chunks = pd.read_csv(
+            file,
+            sep=separator,
+            names=range(width),
+            usecols=range(width) if is_wide else None,
+            dtype=object,
+            na_filter=False,
+            skip_blank_lines=False,
+            skipinitialspace=True,
+            low_memory=False,
+            chunksize=_CHUNK,
         )
+        return _joined(chunks)
     except pd.errors.ParserError as error:
         if record := re.search(r"fields in line (\d+)", str(error)):
             raise _too_wide(lines_before + int(record[1]), separator) from None
         raise InputError(str(error).strip()) from None
-    if len(chunks) == 1:
-        return chunks[0]
-    return pd.DataFrame(
-        {at: union_categoricals([chunk[at] for chunk in chunks]) for at in range(width)}
-    )
 
 # %% ../../nbs/readers/04_delimited.ipynb #c14
 FIGURE = r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?"
@@ -123,7 +133,7 @@ FIGURE = r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?"
 
 def _under(header: list[str], grid: pd.DataFrame, separator: str) -> pd.DataFrame:
     """`grid` under its headings. It has one column more than `header`, which should be empty."""
-    beyond = grid[len(header)].str.strip()
+    beyond = grid[len(header)].astype("category").str.strip()
     if (beyond == "").all():
         return grid.iloc[:, :-1].set_axis(header, axis=1)
     if grid[0].tolist() == [str(row) for row in range(1, len(grid) + 1)]:

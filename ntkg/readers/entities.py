@@ -9,7 +9,6 @@ __all__ = ['Columns', 'Renamed', 'with_whole_ids', 'implies_bipartite', 'names_b
 import logging
 import re
 import unicodedata
-from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 
 import numpy as np
@@ -57,32 +56,34 @@ def names_by_column(facts: Facts) -> dict[str, set[str]]:
     return {key: set(facts.names.entities[np.unique(used)].tolist()) for key, used in ids.items()}
 
 
+def _of_own_kind(key: str, names: set[str]) -> set[str]:
+    return names if key in SIDES else set(filter(str.isdecimal, names))
+
+
 def kept_apart(
     columns: Columns, headings: Mapping[str, str], held: Mapping[str, set[str]], renamed: Renamed
 ) -> tuple[Columns, Renamed]:
     """`columns` with a name of its own for each entity of each kind, and all that is `renamed`."""
     renamed = {key: dict(names) for key, names in renamed.items()}
-    written = {key: names_in(cells) - renamed.get(key, {}).keys() for key, cells in columns.items()}
-    kinds = {
-        key: {
-            name
-            for name in written.get(key, set()) | held.get(key, set())
-            if key in SIDES or name.isdecimal()
-        }
-        for key in {*columns, *held}
-    }
-    uses = Counter(name for names in kinds.values() for name in names)
-    uses.update(name for names in renamed.values() for name in names)
-    taken = set(uses).union(*written.values(), *held.values())
+    written = {key: names_in(cells) for key, cells in columns.items()}
+    taken = set().union(*written.values(), *held.values())
     for key in columns:
+        own = renamed.get(key, {})
+        new = _of_own_kind(key, written[key]) - held.get(key, set()) - own.keys()
+        rivals = [_of_own_kind(other, held[other]) for other in held if other != key]
+        rivals += [
+            written[other]
+            for other in written
+            if other != key and (other in SIDES or key not in SIDES)
+        ]
         kind = stem_of(headings.get(key, key))
-        for name in sorted(kinds[key] - held.get(key, set())):
-            if uses[name] > 1:
-                new = f"{key if kind.isdecimal() else kind} {name}"
-                while new in taken:
-                    new += "'"
-                taken.add(new)
-                renamed.setdefault(key, {})[name] = new
+        for name in sorted(set().union(*(new & names for names in rivals))):
+            called = f"{key if kind.isdecimal() else kind} {name}"
+            while called in taken:
+                called += "'"
+            taken.add(called)
+            renamed[key] = own
+            own[name] = called
     return {key: with_texts(columns[key], renamed.get(key, {})) for key in columns}, renamed
 
 # %% ../../nbs/readers/12_entities.ipynb #c14

@@ -179,7 +179,7 @@ def further_columns(table: Table, reading: Reading) -> Further:
             continue
         side, follows = _likelier_side(table, cells)
         is_varied = _is_varied(cells)
-        if not has_predicate and not is_varied and not mostly(sample, DATE):
+        if not (has_predicate or follows or is_varied or mostly(sample, DATE)):
             predicates.append(heading)
         if follows and reading.attributes is None:
             further.attributes[name] = side, cells
