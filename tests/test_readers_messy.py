@@ -11,6 +11,7 @@ import pandas as pd
 import pytest
 
 from ntkg.app.load import load, load_newer
+from ntkg.app.query_tables import read_questions
 from ntkg.app.table_files import csv_text, write_table
 from ntkg.data.dataset import checksum
 from ntkg.data.example import running_example
@@ -241,6 +242,22 @@ def test_later_tables_are_read_as_the_first_was():
     data = load(table, missing="-")
     assert added(data, table[1:]) == added(data, table[1:2]) == 0
     assert "role(s) place" in load_newer(table.drop(columns="place"), data).notes[0]
+
+
+def test_a_column_that_the_fit_left_out_is_not_reported_again():
+    data = load(table := four(time=1, price=9.5))
+    assert load_newer(table, data).notes == ()
+    assert "'mood' is left out" in load_newer(table.assign(mood="warm"), data).notes[0]
+
+
+def test_questions_are_read_as_the_facts_were():
+    table = four(time=[1, 2, 3, 4], place=["-", "Lima"] * 2)
+    table = table.rename(columns={"subject": "to", "object": "from"}).drop(columns="predicate")
+    columns = {"subject": "to", "object": "from"}
+    data = load(table, columns=columns, roles=["place"], missing="-")
+    for heading in ("to", "subject"):
+        [row] = read_questions(pd.DataFrame({heading: ["b"], "place": ["-"]}), data, None)
+        assert (row.question.subject, row.question.object, row.question.aux) == ("b", None, {})
 
 
 def test_a_stray_quote_changes_no_other_row():
