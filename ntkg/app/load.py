@@ -15,7 +15,6 @@ from typing import Any, TypeAlias
 import pandas as pd
 
 from ..benchmarks.folders import read_folder
-from ..benchmarks.ntuples import NTUPLE_FILES
 from ..benchmarks.registry import NAMED_SETS, load_named
 from ..data.dataset import SPLITS, Dataset, split_by_time
 from ..data.facts import CORE_COLUMNS, Facts, without_unused_names
@@ -138,7 +137,7 @@ def load(
     if reading.until is not None:
         data = _cut(data, reading.until)
     if reading.core_roles is not None:
-        data = replace(data, reading={"core_roles": list(reading.core_roles)})
+        data = replace(data, reading={"for_folders": {"core_roles": list(reading.core_roles)}})
     if valid_from is None and test_from is None:
         return data
     return _split_again(data, valid_from, test_from)
@@ -147,12 +146,8 @@ def load(
 def _facts_in(source: DataSource | Facts, held: Dataset, reading: Reading) -> Dataset:
     if isinstance(source, Facts):
         return Dataset("The table", source, 0, 0)
-    options = replace(reading, step=None, until=None).given()
-    if _kind(source) == "folder" and (Path(str(source)).expanduser() / NTUPLE_FILES[0]).exists():
-        options.setdefault("core_roles", held.reading.get("core_roles"))
-    elif _kind(source) == "folder" and held.reading.get("from_folder"):
-        options = held.reading["from_folder"] | options
-    return load(source, **options)
+    remembered = held.reading.get("for_folders", {}) if _kind(source) == "folder" else {}
+    return load(source, **remembered | replace(reading, step=None, until=None).given())
 
 
 def load_newer(source: DataSource | Facts, held: Dataset, **options: Any) -> Dataset:

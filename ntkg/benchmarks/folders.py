@@ -50,7 +50,7 @@ def _with_names(table: Table, folder: Path) -> Table:
 
 def _read_tables(folder: Path, files: list[Path], reading: Reading) -> Dataset:
     layout = Layout(reading)
-    parts = []
+    parts: list[pd.DataFrame] = []
     for file in files:
         with errors_about(file):
             grid, layout = grid_of(file, layout, perhaps_headless=not parts)
@@ -61,8 +61,8 @@ def _read_tables(folder: Path, files: list[Path], reading: Reading) -> Dataset:
     with errors_about(folder.resolve()):
         table = _with_names(table_of(Grid(pd.concat(parts), grid.guarded), layout), folder)
         data = dataset_of(folder.resolve().name, table, layout.reading)
-    options = data.reading | {"roles": reading.roles, "date_format": reading.date_format}
-    data = replace(data, reading=data.reading | {"from_folder": options})  # for a later folder
+    options = replace(reading, step=None, until=None).given()
+    data = replace(data, reading=data.reading | {"for_folders": options})
     time = table.core["time"]
     clock = data.facts.clock
     steps = steps_of(time, clock, reading.date_format)

@@ -9,6 +9,7 @@ __all__ = ['AND', 'LISTS', 'GUARDED_IN_WORKBOOKS', 'GUARDED_IN_TEXT', 'refuse_ce
 # %% ../../nbs/readers/02_cells.ipynb #c03
 import ast
 import json
+import operator
 import re
 from collections.abc import Sequence
 from contextlib import suppress
@@ -158,7 +159,8 @@ class Cleaner:
             _refuse_odd(cells, pd.isna(np.array(texts, dtype=object))[codes])
         if self.missing or (self.guarded and _any_holds(texts, "'[")):
             texts = [text and self._meant(text, lists) for text in texts]
-        return text_column(cells, codes, texts, are_distinct=is_uniform and texts == values)
+        are_distinct = is_uniform and all(map(operator.is_, texts, values))  # none has changed
+        return text_column(cells, codes, texts, are_distinct)
 
     def _meant(self, text: str, lists: bool) -> str:
         if self.guarded and text[0] in "'[":

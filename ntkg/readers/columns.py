@@ -23,7 +23,9 @@ def key_of(heading: object) -> str:
 
 def stem_of(heading: str) -> str:
     """The key of `heading`, without an ending that only says how its entities are written."""
-    return re.sub(r"(?<=.)[ .]?(id|name|node|entity)$", "", key_of(heading))
+    return re.sub(
+        r"(?<=.)([ .]?(id|name|node|entity)| (no|number|code|key|idx))$", "", key_of(heading)
+    )
 
 
 def matching(name: str, header: Sequence[str]) -> list[int]:
@@ -50,7 +52,7 @@ ALIASES = {
 }
 USERS_AND_ITEMS = (
     "user|customer|client|buyer|shopper|household|member|visitor|viewer|listener|student",
-    "item|product|article|sku|movie|film|book|song|track|artist|video|game|course|merchant",
+    "item|product|article|sku|movie|book|song|track|artist|video|game|course|page|venue",
 )
 PAIRS = (
     ("source|src|actor|actor1|from|sub|s|h", "target|dst|destination|actor2|to|o"),
@@ -90,11 +92,12 @@ def _party(side: str, free: Mapping[int, str], other: Sequence[str], is_plain: b
         if any(stem_of(heading) in group for group in words)
         and (stem_of(heading) == key_of(heading) or stem_of(heading) not in keys)
     }
-    order = 1 if side == "subject" else -1
-    paired = [at for at in possible if any(is_pair(*(free[at], each)[::order]) for each in other)]
+    together = is_pair if side == "subject" else lambda ours, theirs: is_pair(theirs, ours)
+    paired = [at for at in possible if any(together(free[at], each) for each in other)]
     firm = [at for at in possible if stem_of(free[at]) != _LOOSE]
     if plain := ranked(side, free):
-        return plain if is_plain else sorted({*plain, *set(paired) & set(firm)})
+        rivals = set(paired) & set(firm) if side == "subject" and not is_plain else ()
+        return sorted({*plain, *rivals})
     return paired or [at for at in firm if key_of(free[at]) in words[0]] or list(possible)
 
 # %% ../../nbs/readers/03_columns.ipynb #c13

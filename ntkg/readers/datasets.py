@@ -100,6 +100,7 @@ def dataset_of(name: str, table: Table, reading: Reading) -> Dataset:
     if reading.bipartite is None and implies_bipartite(table.columns):
         reading = replace(reading, bipartite=True)
     remembered = {key: value for key, value in reading.given().items() if key in _REMEMBERED}
+    remembered["left_out"] = [heading for each in further.left_out.values() for heading in each]
     nothing = encode(table.core[:0].assign(time=times.steps[:0]), times.clock)
     empty = Dataset(name, nothing, 0, 0, columns=table.columns, reading=remembered)
     data = _filled(empty, table, further, times)
@@ -129,7 +130,13 @@ def later_table(
     guess = not named.keys() & SIDES
     layout = Layout(reading, usual, [*roles, *held.attributes], guess, optional)
     table = read_table(source, layout, perhaps_headless=bool(remembered.get("no_header")))
-    return table, known_columns(table, reading, roles, held.attributes)
+    further = known_columns(table, reading, roles, held.attributes)
+    reported = remembered.get("left_out", ())  # at the fit, so they need no further note
+    news = {
+        why: [each for each in headings if each not in reported]
+        for why, headings in further.left_out.items()
+    }
+    return table, further._replace(left_out={why: each for why, each in news.items() if each})
 
 # %% ../../nbs/readers/13_datasets.ipynb #c14
 def later_dataset(source: TableSource, held: Dataset, reading: Reading) -> Dataset:

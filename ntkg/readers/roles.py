@@ -42,7 +42,7 @@ def _fit(entity: np.ndarray, value: np.ndarray) -> Fit:
     return Fit(disorder, (shares**2).sum() ** repeats)
 
 # %% ../../nbs/readers/11_roles.ipynb #c09
-DISORDER = 0.08
+DISORDER = 0.12
 LUCK = 0.001
 DISORDER_IF_HEADED = 0.3
 
@@ -151,6 +151,15 @@ def _listed(
     return further, [cells for cells in table.others if cells.name not in used]
 
 # %% ../../nbs/readers/11_roles.ipynb #c20
+def _why_unfit(sample: pd.Series, table: Table) -> str:
+    """Why a column is neither a role nor an attribute, if its `sample` shows that."""
+    key = key_of(sample.name)
+    times = zip(sample, table.core["time"][sample.index], strict=True)
+    if key in CORE_COLUMNS or (key == "year" and all(year in time for year, time in times)):
+        return "another column gives that part of the fact"
+    return "amounts and coordinates are no entities" if _holds_amounts(sample) else ""
+
+# %% ../../nbs/readers/11_roles.ipynb #c22
 def further_columns(table: Table, reading: Reading) -> Further:
     """The roles and attributes of a first table."""
     further, rest = _listed(table, reading)
@@ -162,16 +171,13 @@ def further_columns(table: Table, reading: Reading) -> Further:
         heading = str(raw.name)
         name = heading.lower() if is_styled else heading
         sample = table.clean.sample(raw)
-        if name in CORE_COLUMNS or (_is_in_time(sample, table) and not is_chosen):
-            further.left_out["another column gives that part of the fact"].append(heading)
-            continue
-        if _holds_amounts(sample):
-            further.left_out["amounts and coordinates are no entities"].append(heading)
+        if reason := _why_unfit(sample, table):
+            further.left_out[reason].append(heading)
             continue
         try:
             cells = _column_called(table, name, "a role")
         except InputError:
-            if not is_chosen:
+            if not is_chosen:  # otherwise the user didn't ask for it, so its faults don't matter
                 raise
             further.left_out["not in --roles"].append(heading)
             continue
@@ -194,14 +200,7 @@ def further_columns(table: Table, reading: Reading) -> Further:
         raise which_one("predicate", predicates, ", or give --columns predicate=none")
     return further
 
-
-def _is_in_time(sample: pd.Series, table: Table) -> bool:
-    """Whether `sample` is of a year that only repeats what the time says."""
-    times = table.core["time"][sample.index].tolist()
-    is_year = key_of(sample.name) == "year" and len(sample) > 0
-    return is_year and all(year in time for year, time in zip(sample, times, strict=True))
-
-# %% ../../nbs/readers/11_roles.ipynb #c23
+# %% ../../nbs/readers/11_roles.ipynb #c25
 def known_columns(
     table: Table, reading: Reading, roles: Sequence[str], attributes: Mapping[str, Attribute]
 ) -> Further:

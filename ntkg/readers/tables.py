@@ -6,6 +6,7 @@
 __all__ = ['Table', 'table_of', 'grid_of', 'read_table']
 
 # %% ../../nbs/readers/10_tables.ipynb #c03
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -43,16 +44,16 @@ def _texts(row: pd.Series) -> list[str]:
     return [(text_of(cell) or "").lstrip("\N{BYTE ORDER MARK}") for cell in row]
 
 
-def _without_headers(cells: pd.DataFrame, column: int) -> pd.DataFrame:
-    """`cells` without the header where it comes again, and without a first row of `#tags`."""
-    header = list(cells.columns)
-    again = cells.iloc[:, column].isin([header[column], "\N{BYTE ORDER MARK}" + header[column]])
-    rows = [at for at in np.flatnonzero(again)[:10_000] if _texts(cells.iloc[at]) == header]
+def _are_facts(cells: pd.DataFrame, core: Collection[pd.Series]) -> np.ndarray:
+    """A mask of the rows that are neither the header again, nor `#tags` just under it."""
+    facts = np.ones(len(cells), bool)
+    alike = [column.isin([column.name, f"\N{BYTE ORDER MARK}{column.name}"]) for column in core]
+    for at in np.flatnonzero(np.all(alike, axis=0)).tolist() if core else ():
+        facts[at] = _texts(cells.iloc[at]) != list(cells.columns)
     for at in range(min(len(cells), 3)):
         tags = list(filter(None, _texts(cells.iloc[at])))
-        if len(tags) > 2 and all(tag.startswith("#") for tag in tags):
-            rows.append(at)
-    return cells.drop(index=cells.index[rows]) if rows else cells
+        facts[at] &= len(tags) < 3 or not all(tag.startswith("#") for tag in tags)
+    return facts
 
 # %% ../../nbs/readers/10_tables.ipynb #c09
 def _unnamed_notes(cells: pd.DataFrame, clean: Cleaner, is_chosen: bool) -> tuple[str, ...]:
@@ -121,12 +122,13 @@ def table_of(grid: Grid, layout: Layout) -> Table:
     clean = Cleaner(reading.missing or (), grid.guarded)
     cells = grid.cells
     positions = core_positions(layout, list(cells.columns))
-    if not reading.no_header:
-        cells = _without_headers(cells, min(positions.values(), default=0))
     core = {
         part: _one_name(clean(cells.iloc[:, at], lists=False), part)
         for part, at in positions.items()
     }
+    if not reading.no_header and not (facts := _are_facts(cells, core.values())).all():
+        cells = cells[facts]
+        core = {part: column[facts] for part, column in core.items()}
     if times := _time_positions(cells, layout, clean, list(positions.values())):
         core["time"] = joined_time([_one_name(clean(cells.iloc[:, at]), "time") for at in times])
     columns = {part: str(core[part].name) for part in CORE_COLUMNS if part in core}
