@@ -7,6 +7,7 @@ from functools import cache
 import numpy as np
 import pandas as pd
 import pytest
+from kinds import CITING, small
 
 import ntkg
 from ntkg.app.cli import main
@@ -34,7 +35,7 @@ def purchases():
 
 @cache
 def fitted(name):
-    return ntkg.fit(purchases(), name, updates=60, progress=False)
+    return ntkg.fit(purchases(), name, updates=60, progress=False, **small(name))
 
 
 def best_answers(model, time):
@@ -53,7 +54,8 @@ def test_a_later_date_gets_the_answers_of_the_first_unknown_step(name):
         assert answers.entity.equals(tomorrow.entity)
         np.testing.assert_allclose(answers.probability, tomorrow.probability, rtol=1e-5)
     assert later[0].time[0] == "2024-01-27"
-    assert name == "lsgat" or favourites_named(fitted(name), "2024-01-27") >= 135
+    if name in CITING and name not in ("lsgat", "popularity"):  # those that follow recent facts
+        assert favourites_named(fitted(name), "2024-01-27") >= 135
 
 
 @pytest.mark.parametrize("name", ["pathsum", "mtpath", "recurrency"])

@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from kinds import CITING, WALKERS, small
 
 import ntkg
 from ntkg.core.forecaster import BUILT_IN
@@ -18,8 +19,8 @@ STATED = {str(FACTS.named(row)) for row in range(len(FACTS))}
 
 
 def brief_fit(name, **options):
-    small = {"width": 16, "window": 4, "snapshots": 1} if name == "lsgat" else {}
-    return ntkg.fit(DATA, name, updates=12, progress=False, **small, **options)
+    changes = {"width": 16, "window": 4, "snapshots": 1} if name == "lsgat" else small(name)
+    return ntkg.fit(DATA, name, updates=12, progress=False, **changes, **options)
 
 
 fitted = cache(brief_fit)
@@ -99,13 +100,13 @@ def test_weights_add_up_to_the_probability_and_probabilities_to_one(name, data):
         **known,
     )
     total = forecast.probabilities.sum()
-    assert total < 1 + 1e-5 and (total > 1 - 1e-5 or name == "mtpath")  # its beam drops some
+    assert total < 1 + 1e-5 and (total > 1 - 1e-5 or name in WALKERS)  # a beam drops some
     for answer in [*forecast.to_frame().entity, data.draw(entity)]:
         explanation = forecast.explain(answer)
         weights = [piece.weight for piece in explanation.evidence]
         if name == "lsgat":  # its weights are the values of a mask
             assert weights and all(0 <= weight <= 1 for weight in weights)
-        else:
+        elif name in CITING:
             assert sum(weights) == pytest.approx(explanation.probability, rel=1e-5)
         assert weights == sorted(weights, reverse=True)
         for fact in (fact for piece in explanation.evidence for fact in piece.facts):

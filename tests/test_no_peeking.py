@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from kinds import small
 
 import ntkg
 from ntkg.core.forecaster import BUILT_IN
@@ -42,7 +43,7 @@ def table():
 
 @pytest.fixture(scope="module", params=list(BUILT_IN))
 def model(request, table):
-    return ntkg.fit(table, request.param, epochs=2, progress=False)
+    return ntkg.fit(table, request.param, epochs=2, progress=False, **small(request.param))
 
 
 @pytest.fixture(params=["both", "aux"])
@@ -103,7 +104,9 @@ def test_random_answers_score_at_chance(name):
     table.loc[table.time < 10, "object"] = table.subject.map(
         dict(zip(ENTITIES, ENTITIES[::-1], strict=True))
     )
-    model = ntkg.fit(table, name, epochs=3, valid_from=9, test_from=10, progress=False)
+    model = ntkg.fit(
+        table, name, epochs=3, valid_from=9, test_from=10, progress=False, **small(name)
+    )
     metrics = ntkg.evaluate(model, direction="object", filter="raw")
     chance = np.mean(1 / np.arange(1, len(ENTITIES) + 1))
     assert chance - 0.025 < metrics.mrr < chance + 0.015  # the standard error is 0.004

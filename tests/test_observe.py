@@ -12,6 +12,7 @@ import pytest
 import torch
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from kinds import CITING
 
 import ntkg
 from ntkg.core.forecaster import BUILT_IN, Sizes, model_class
@@ -59,7 +60,8 @@ def test_forecasts_use_new_facts_and_old_weights(name):
     model, seed = fitted(name), torch.get_rng_state()
     assert model.observe(MONDAY) == 1 and torch.get_rng_state().equal(seed)
     evidence = model.predict(subject="Kenya", predicate="Consult").explain("Zambia").evidence
-    assert any(fact.time == "2024-03-11" for piece in evidence for fact in piece.facts)
+    cited = {fact.time for piece in evidence for fact in piece.facts}
+    assert "2024-03-11" in cited if name in CITING else chances(model)["Zambia"] > 0
     now = model.forecaster.state_dict()
     for key, old in trained(name).forecaster.state_dict().items():
         assert now[key][tuple(map(slice, old.shape))].equal(old), key
@@ -73,7 +75,8 @@ def test_what_is_observed_later_leaves_earlier_forecasts_alone(name):
     other.observe(MONDAY.assign(subject="Zambia", object="Peru"))  # the same new names
     then, now = ({"time": time} for time in ("2024-03-11", "2024-03-12"))
     np.testing.assert_allclose(chances(one, **then), chances(other, **then), atol=1e-5)
-    assert chances(one, **now)["Zambia"] != chances(other, **now)["Zambia"]
+    is_same = chances(one, **now)["Zambia"] == chances(other, **now)["Zambia"]
+    assert is_same == (name == "hytransformer")  # which reads no history
 
 
 @every_model
@@ -104,7 +107,8 @@ def test_facts_from_before_the_first_are_history_too(name):
     model.observe(MONDAY.assign(time="2024-02-10"))
     forecast = reopened(model).predict(subject="Kenya", predicate="Consult", time="2024-02-12")
     cited = {fact.time for piece in forecast.explain("Zambia").evidence for fact in piece.facts}
-    assert cited == {"2024-02-10"}
+    assert cited == ({"2024-02-10"} if name in CITING else set())
+    assert "Zambia" in forecast.to_frame().entity.tolist()
     with pytest.raises(ntkg.InputError, match="within its training period"):
         ntkg.evaluate(model)
 

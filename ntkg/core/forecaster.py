@@ -101,6 +101,8 @@ BUILT_IN = {
     "mtpath": "ntkg.mtpath.model",
     "lsgat": "ntkg.lsgat.model",
     "recurrency": "ntkg.baselines.recurrency",
+    "popularity": "ntkg.baselines.popularity",
+    "cygnet": "ntkg.baselines.cygnet",
 }
 _registered: dict[str, type[Forecaster]] = {}
 ModelClass = TypeVar("ModelClass", bound=type[Forecaster])

@@ -16,9 +16,10 @@ from torch import Tensor, nn
 from ..core.forecaster import Evidence
 from ..data.history import History
 from ..data.queries import Queries
+from ..layers.candidates import newcomers_out
 from .explainer import FactMask, explainer_of
 from .graphs import ComputationGraph, computation_graph
-from .network import Network, newcomers_out
+from .network import Network
 
 # %% ../../nbs/lsgat/09_evidence.ipynb #c06
 def facts_behind(graph: ComputationGraph, short_layers: int) -> np.ndarray:

@@ -14,10 +14,11 @@ from torch.nn.functional import layer_norm
 from ..core.forecaster import Sizes
 from ..layers.encoders import PairEncoder, augmented
 from ..layers.precision import Dense, Dropout
+from ..layers.rgcn import RGCN
 from ..layers.segments import rows_of, segment_sum, weighted_sums
-from .graphs import ComputationGraph, Graph
+from ..layers.snapshots import Graph
+from .graphs import ComputationGraph
 from .hrgat import HRGAT
-from .rgcn import RGCN
 from .settings import LSGATSettings
 
 # %% ../../nbs/lsgat/05_terms.ipynb #c06

@@ -15,11 +15,11 @@ from torch import Tensor
 from ..core.forecaster import Evidence, Forecaster, Sizes, register
 from ..data.history import History
 from ..data.queries import Queries
+from ..layers.reward import AGE_BINS, time_bonus
 from .agent import Agent
 from .beam import beam_search, entity_log_probs, paths_to
 from .encoding import BatchEncoding
 from .reinforce import entropy_schedule, reinforce
-from .reward import AGE_BINS, time_bonus
 from .settings import MTPathSettings
 
 # %% ../../nbs/mtpath/10_model.ipynb #c06

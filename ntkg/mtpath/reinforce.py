@@ -12,10 +12,10 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from ..layers.reward import reward
 from ..layers.segments import rows_of
 from .agent import Agent, Choice
 from .encoding import BatchEncoding
-from .reward import reward
 from .settings import MTPathSettings
 
 # %% ../../nbs/mtpath/08_reinforce.ipynb #c10
