@@ -148,7 +148,8 @@ def test_a_model_that_knows_more_gives_a_better_list():
 def test_every_model_file_of_format_1_can_watch(name):
     model = ntkg.load_model(os.path.join(os.path.dirname(__file__), "format1", f"{name}.ntkg"))
     events = model.watch(3, top=3)
-    assert events.to_frame()["probability"].between(0.2, 0.97).all()
+    assert model.watch(3, top=None).to_frame().query("subject == object").empty
+    assert events.to_frame()["probability"].between(0.1, 0.9).all()  # a dozen facts prove little
     assert events.explain(0).entity == events.to_frame()["object"][0]
 
 

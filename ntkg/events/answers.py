@@ -76,6 +76,7 @@ class Asker:
 
     def __init__(self, model: Forecaster, history: History, counts: Counts, now: int) -> None:
         self.model = model
+        self.counts = counts
         self.now = now
         self.busy = busiest(counts, now)
         self.history = history.as_of(now)
@@ -98,6 +99,10 @@ class Asker:
         for rows, log_probs in self._scores(asked):
             kept = np.flatnonzero(log_probs > math.log(LEAST_ANSWER))
             place, answer = np.unravel_index(kept, log_probs.shape)
+            entity = asked[rows[place]] >> ID_BITS
+            sensible = answer != entity
+            sensible |= self.counts.pair.times_seen(key_of(entity, entity), self.now) > 0
+            place, answer = place[sensible], answer[sensible]
             keys.append(key_of(asked[rows[place]], answer))
             rates.append(busy.to_numpy()[rows[place]] * np.exp(log_probs[place, answer]))
         return Answers(asked, pd.Series(np.concatenate(rates), np.concatenate(keys)))

@@ -81,11 +81,12 @@ def candidates(counts: Counts, answers: Answers, pattern: Pattern, now: int, siz
         return key_of(near[pair], predicate, far[pair])
 
     met = counts.pair.seen(now)
+    met_near, met_far = ids_of(met, 2)
     near, far = largest_products(subjects, objects, size // 4)
     sources = [
         best_of(known, rate),
         best_of(answers.events(), answers.rates.to_numpy()),
-        with_predicates(*ids_of(met, 2), steady(counts.pair.rates(met, now))),
+        with_predicates(met_near, met_far, steady(counts.pair.rates(met, now))),
         with_predicates(near, far, subjects[near] * objects[far] * (near != far))[: size // 4],
     ]
     return Events.of_keys(np.unique(np.concatenate(sources)))
