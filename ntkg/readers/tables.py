@@ -19,7 +19,6 @@ from .columns import Layout, NoColumn, core_positions, is_unnamed, no_column
 from .delimited import FIGURE
 from .files import Grid, TableSource, read_grid
 from .options import LIMITS as LIMITS
-from .options import check_limit as check_limit
 from .time_columns import joined_time, time_columns
 
 # %% ../../nbs/readers/10_tables.ipynb #c05
