@@ -63,7 +63,7 @@ QUICK_PARAMS = -p data demo -p epochs 1 -p minutes 0.005 -p threads 1 \
 .PHONY: tables
 tables: $(INSTALLED)
 	scratch=$$(mktemp -d) && trap 'rm -rf "$$scratch"' EXIT && \
-	for name in table2 table3 table4 figure3 pathsum lsgat_table1 lsgat_case fidelity; do \
+	for name in table2 table3 table4 figure3 pathsum lsgat_table1 lsgat_case fidelity events; do \
 		papermill nbs/experiments/$$name.ipynb "$$scratch/$$name.ipynb" --no-progress-bar \
 			--log-level WARNING $(if $(filter 1,$(QUICK)),$(QUICK_PARAMS)) $(PARAMS) || exit; \
 	done

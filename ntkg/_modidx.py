@@ -598,6 +598,7 @@ d = { 'settings': {'branch': 'main', 'doc_baseurl': '/', 'doc_host': '', 'git_ur
                                      'ntkg.events.chances.Chances': ('events/chances.html#chances', 'ntkg/events/chances.py'),
                                      'ntkg.events.chances.Chances.__init__': ( 'events/chances.html#chances.__init__',
                                                                                'ntkg/events/chances.py'),
+                                     'ntkg.events.chances.Chances._rate': ('events/chances.html#chances._rate', 'ntkg/events/chances.py'),
                                      'ntkg.events.chances.Chances.asker': ('events/chances.html#chances.asker', 'ntkg/events/chances.py'),
                                      'ntkg.events.chances.Chances.fitted': ('events/chances.html#chances.fitted', 'ntkg/events/chances.py'),
                                      'ntkg.events.chances.Chances.of': ('events/chances.html#chances.of', 'ntkg/events/chances.py'),

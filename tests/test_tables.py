@@ -17,7 +17,7 @@ TOP = Path(__file__).parents[1]
 TABLES = ["table2-demo", "table3-demo", "table3-claims", "table4-demo", "figure3", "figure3-claims"]
 TABLES += ["table2", "table3", "pathsum-accuracy", "pathsum-ablation", "pathsum-roles"]
 TABLES += ["lsgat-table1", "lsgat-claims", "lsgat-case-demo"]
-TABLES += ["fidelity", "fidelity-targets", "fidelity-stability", "fidelity-causes"]
+TABLES += ["fidelity", "fidelity-targets", "fidelity-stability", "fidelity-causes", "events"]
 
 
 def files_under(folder):
@@ -38,7 +38,7 @@ def out(tmp_path_factory):
 
 def test_every_table_and_figure_is_written(out):
     expected = {f"{name}.{suffix}" for name in TABLES for suffix in ("csv", "md", "tex")}
-    pictures = ("figure3", "pathsum-reliability", "lsgat-case-demo", "fidelity")
+    pictures = ("figure3", "pathsum-reliability", "lsgat-case-demo", "fidelity", "events")
     expected |= {f"{name}.{suffix}" for name in pictures for suffix in ("pdf", "png")}
     assert {path.name for path in out.glob("*.*")} == expected
     for name in TABLES:

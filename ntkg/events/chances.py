@@ -166,15 +166,22 @@ class Chances:
             )
         return self._fits[before]
 
+    def _rate(self, events: Events, window: Window, answers: Answers, now: int) -> np.ndarray:
+        describe, rates, counting, blend = self.fitted(window)
+        features = describe(events, window, now)
+        log_counted, persistence = rates(features)
+        log_rate = blend(log_counted, answers.of(events))
+        probability = chance_of(log_hazard_of(log_rate, persistence, features.exposure))
+        return np.stack([probability, chance_of(counting(features)), features.new.numpy()])
+
     def of(self, events: Events, window: Window, answers: Answers | None = None) -> Rated:
         """Rate `events`. The model's `answers` may be given, if they are at hand."""
         asker = self.asker(window)
-        describe, rates, counting, blend = self.fitted(window)
-        features = describe(events, window, asker.now)
-        log_counted, persistence = rates(features)
-        log_rate = blend(log_counted, (answers or asker.about(events)).of(events))
-        probability = chance_of(log_hazard_of(log_rate, persistence, features.exposure))
-        return Rated(events, probability, chance_of(counting(features)), features.new.numpy() > 0)
+        answers = answers or asker.about(events)
+        chunks = np.array_split(np.arange(len(events)), 1 + len(events) // 30_000)  # for memory
+        rated = [self._rate(events[rows], window, answers, asker.now) for rows in chunks]
+        probability, usual, new = np.hstack(rated)
+        return Rated(events, probability, usual, new > 0)
 
 # %% ../../nbs/events/11_chances.ipynb #c19
 def percent(chance: float) -> str:
