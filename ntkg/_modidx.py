@@ -138,6 +138,7 @@ d = { 'settings': {'branch': 'main', 'doc_baseurl': '/', 'doc_host': '', 'git_ur
                                      'ntkg.app.provenance.revision_of': ('app/provenance.html#revision_of', 'ntkg/app/provenance.py')},
             'ntkg.app.query_tables': { 'ntkg.app.query_tables.Row': ('app/query_tables.html#row', 'ntkg/app/query_tables.py'),
                                        'ntkg.app.query_tables._row': ('app/query_tables.html#_row', 'ntkg/app/query_tables.py'),
+                                       'ntkg.app.query_tables._steps': ('app/query_tables.html#_steps', 'ntkg/app/query_tables.py'),
                                        'ntkg.app.query_tables.answer_table': ( 'app/query_tables.html#answer_table',
                                                                                'ntkg/app/query_tables.py'),
                                        'ntkg.app.query_tables.read_questions': ( 'app/query_tables.html#read_questions',

@@ -20,17 +20,17 @@ from ..core.explanations import ASSUMPTION
 from ..core.forecaster import Forecaster
 from ..core.questions import Question, to_queries
 from ..data.dataset import Dataset
-from ..data.facts import CORE_COLUMNS, aux_text
+from ..data.facts import CORE_COLUMNS, Facts, aux_text
 from ..data.history import History
-from ..errors import InputError
+from ..errors import InputError, unknown
 from ..evaluation.horizon import scored_ahead
 from ..readers.cells import AND
 from ..readers.datasets import later_table
 from ..readers.files import TableSource, errors_about
 from ..readers.options import reading_of
-from ..readers.times import steps_of
+from ..readers.times import step_of, steps_of
 
-# %% ../../nbs/app/05_query_tables.ipynb #c05
+# %% ../../nbs/app/05_query_tables.ipynb #c06
 class Row(NamedTuple):
     """A row of a table of questions: its `cells` for show, and its question or its problem."""
 
@@ -39,15 +39,20 @@ class Row(NamedTuple):
     problem: str = ""
 
 
-def _row(cells: dict, step: int, data: Dataset, forecaster: Forecaster) -> Row:
+def _row(cells: dict, step: int | None, data: Dataset, forecaster: Forecaster, hint: bool) -> Row:
     further = [*data.facts.names.roles, *data.attributes]
     aux = {name: cells[name].split(AND) for name in further if cells.get(name)}
-    subject, predicate, obj, _ = (cells[name] for name in CORE_COLUMNS)
+    subject, predicate, obj, written = (cells[name] for name in CORE_COLUMNS)
     ask = cells.get("ask", "")
-    time = data.facts.clock.label(step)
+    time = written if step is None else data.facts.clock.label(step)
     shown = subject, predicate, obj, time, aux_text(aux), ask
     try:
+        if step is None:
+            step = step_of(written, data.facts.clock)
         question = question_about(data, predicate, subject, obj, aux, ask)
+        for entity in question.entities():
+            if not hint and entity not in data.facts.names.entities:
+                raise unknown("entity", entity, ())
         question.ids(data.facts.names)
         if question.having:
             entities_having(data, question.having)
@@ -55,14 +60,26 @@ def _row(cells: dict, step: int, data: Dataset, forecaster: Forecaster) -> Row:
             raise InputError(f"The model {forecaster.name} forecasts no roles.")
     except InputError as error:
         return Row(shown, None, str(error))
-    return Row(shown, replace(question, step=step, time=time))
+    return Row(shown, replace(question, step=step, time=data.facts.clock.label(step)))
 
-# %% ../../nbs/app/05_query_tables.ipynb #c06
+# %% ../../nbs/app/05_query_tables.ipynb #c08
+def _steps(times: pd.Series, facts: Facts, date_format: str | None) -> list[int | None]:
+    """The step of each of `times`; None where it must be read by itself."""
+    timed = (times != "").to_numpy()
+    steps = np.full(len(times), int(facts.time[-1]) + 1, object)
+    try:
+        steps[timed] = steps_of(times[timed], facts.clock, date_format).tolist()
+    except InputError:
+        if date_format:  # no other spelling may stand in for the one that was given
+            raise
+        steps[timed] = None
+    return steps.tolist()
+
+
 def read_questions(
     source: TableSource, data: Dataset, forecaster: Forecaster, **options: Any
 ) -> list[Row]:
     """The rows of a table of questions about `data`. At least one must be a question."""
-    facts = data.facts
     reading = reading_of(**options)
     reading.allow("questions", "columns", "date_format", "missing", "no_header")
     with errors_about(source):
@@ -73,16 +90,17 @@ def read_questions(
         table = pd.DataFrame(dict(read.core.items()) | further.roles | attributes)
         if table.empty:
             raise InputError("there are no questions under the header.")
-        timed = (table["time"] != "").to_numpy()
-        steps = np.full(len(table), facts.time[-1] + 1)
-        steps[timed] = steps_of(table["time"][timed], facts.clock, reading.date_format)
-        cells = table.to_dict("records")
-        rows = [_row(*each, data, forecaster) for each in zip(cells, steps.tolist(), strict=True)]
+        steps = _steps(table["time"], data.facts, reading.date_format)
+        rows = []
+        problems = 0
+        for cells, step in zip(table.to_dict("records"), steps, strict=True):
+            rows.append(_row(cells, step, data, forecaster, hint=problems < 5))
+            problems += bool(rows[-1].problem)
         if not any(row.question for row in rows):
             raise InputError(f"{table.index.name} {table.index[0]}: {rows[0].problem}")
     return rows
 
-# %% ../../nbs/app/05_query_tables.ipynb #c09
+# %% ../../nbs/app/05_query_tables.ipynb #c11
 def answer_table(
     forecaster: Forecaster,
     rows: Sequence[Row],
@@ -109,6 +127,8 @@ def answer_table(
     query = np.repeat(np.arange(len(rows)), [len(answers) for answers in best])
     answer = np.concatenate(best)
     table = pd.DataFrame([row.cells for row in rows], columns=[*CORE_COLUMNS, "aux", "ask"])
+    if table["time"].dtype == object:  # a time that is no number stands among numbers
+        table["time"] = table["time"].map(str)
     table = table.take(query).reset_index(drop=True)
     table.insert(0, "query", query + 1)
     table["rank"] = table.groupby("query").cumcount() + 1
