@@ -1,6 +1,6 @@
 """Explained forecasts over temporal knowledge graphs of n-tuples."""
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
