@@ -103,6 +103,7 @@ BUILT_IN = {
     "recurrency": "ntkg.baselines.recurrency",
     "popularity": "ntkg.baselines.popularity",
     "cygnet": "ntkg.baselines.cygnet",
+    "tlogic": "ntkg.baselines.tlogic",
 }
 _registered: dict[str, type[Forecaster]] = {}
 ModelClass = TypeVar("ModelClass", bound=type[Forecaster])

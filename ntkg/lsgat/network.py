@@ -13,7 +13,6 @@ from torch.nn.functional import linear, pad
 
 from ..core.forecaster import Sizes
 from ..data.queries import Queries
-from ..layers.candidates import newcomers_out  # noqa: F401
 from ..layers.decoder import ConvTransE
 from ..layers.precision import padded
 from ..layers.segments import rows_of
