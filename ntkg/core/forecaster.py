@@ -104,6 +104,7 @@ BUILT_IN = {
     "popularity": "ntkg.baselines.popularity",
     "cygnet": "ntkg.baselines.cygnet",
     "tlogic": "ntkg.baselines.tlogic",
+    "regcn": "ntkg.baselines.regcn",
 }
 _registered: dict[str, type[Forecaster]] = {}
 ModelClass = TypeVar("ModelClass", bound=type[Forecaster])
