@@ -49,7 +49,7 @@ class Describer:
         rates = self.counts.rates(events, now)
         guess = first_guess(rates) * steady(rates["total"])
         share = rates.pop("predicate") / rates.pop("total")
-        rates["follow_up"] = follow_up_rates(self.counts, self.follow_ups, events, now)
+        rates["follow_up"] = 20 * follow_up_rates(self.counts, self.follow_ups, events, now)
         new = self.counts.is_new(events, now)
         gap = np.full(len(events), np.log1p(min(window.start - now, LONGEST_GAP)))
         inputs = [np.log(rate + FLOORS) for rate in rates.values()]

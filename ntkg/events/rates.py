@@ -45,7 +45,7 @@ def fit_rates(examples: Examples) -> Rates:
         log_rate, persistence = rates(features)
         return log_hazard_of(log_rate, persistence, features.exposure)
 
-    fit_hazard(log_hazard, list(rates.parameters()), examples, 0.02, 400, penalty=1.5e-3)
+    fit_hazard(log_hazard, list(rates.parameters()), examples, 0.02, 400, penalty=5e-4)
     return rates.requires_grad_(False)
 
 # %% ../../nbs/events/09_rates.ipynb #c08

@@ -115,7 +115,7 @@ def draw_backtests(records: list[Record], path: Path) -> Picture:
             reliability.plot(bins["stated"], bins["happened"], "o-", color=colour, markersize=3)
         by_rank.set(title=label(record["data"], 20), xscale="log", xlabel="events listed")
         by_rank.xaxis.set_major_formatter("{x:,.0f}")
-        by_rank.legend(frameon=False, reverse=True, loc="lower left")
+        by_rank.legend(frameon=False, reverse=True, fontsize=9)
         reliability.axline((0, 0), slope=1, color=ACCENT, linestyle="--", linewidth=1, zorder=0)
         reliability.set(xlabel="stated chance", xlim=(0, 1), ylim=(0, 1.03))
     for axes in grid.flat:
