@@ -69,7 +69,7 @@ class Question:
         """A batch of one query; an unknown name is refused."""
         return to_queries([self], names)
 
-# %% ../../nbs/core/03_questions.ipynb #c06
+# %% ../../nbs/core/03_questions.ipynb #c07
 def to_queries(questions: Sequence[Question], names: Names) -> Queries:
     """One batch of all `questions`."""
     cores, held = zip(*(question.ids(names) for question in questions), strict=True)
@@ -79,7 +79,7 @@ def to_queries(questions: Sequence[Question], names: Names) -> Queries:
     pairs = padded_pairs(row, pair_role, pair_entity, len(questions))
     return Queries(entity, relation, time, pairs, other, role)
 
-# %% ../../nbs/core/03_questions.ipynb #c08
+# %% ../../nbs/core/03_questions.ipynb #c09
 def name_of(value: object) -> str | None:
     """A name as the readers keep it: text without surrounding spaces, and absent if empty."""
     if isinstance(value, float | np.floating) and float(value).is_integer():

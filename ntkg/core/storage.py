@@ -52,7 +52,7 @@ def write_atomically(path: Path, content: bytes) -> None:
     finally:
         partial.unlink(missing_ok=True)
 
-# %% ../../nbs/core/06_storage.ipynb #c08
+# %% ../../nbs/core/06_storage.ipynb #c09
 @contextmanager
 def locked(path: Path) -> Iterator[None]:
     """Keep other threads and processes from changing `path`. The holder may enter again."""
@@ -67,7 +67,7 @@ def locked(path: Path) -> Iterator[None]:
                 with suppress(OSError):
                     os.unlink(lock.lock_file)
 
-# %% ../../nbs/core/06_storage.ipynb #c11
+# %% ../../nbs/core/06_storage.ipynb #c13
 FORMAT = 2
 
 

@@ -61,7 +61,7 @@ def _has_news(queries: Queries, history: History, whole: int) -> np.ndarray:
     keys = edges.source[thin] * KEY_BASE + edges.relation[thin]
     return np.isin(queries.entity * KEY_BASE + queries.relation, keys)
 
-# %% ../../nbs/evaluation/03_horizon.ipynb #c11
+# %% ../../nbs/evaluation/03_horizon.ipynb #c12
 def as_asked(queries: Queries, history: History) -> Iterator[tuple[np.ndarray, Queries, History]]:
     """Groups of positions in `queries`, as a model should be asked them, and the history to show.
 
@@ -95,7 +95,7 @@ def scored_ahead(
         for rows, scores in scored(model, dated, shown):
             yield positions[rows], scores
 
-# %% ../../nbs/evaluation/03_horizon.ipynb #c16
+# %% ../../nbs/evaluation/03_horizon.ipynb #c17
 def at_horizon(queries: Queries, horizon: int | str, start: int) -> Queries:
     """The queries of a split from step `start`, each dated at the first step that it can't see."""
     if isinstance(horizon, str):

@@ -109,7 +109,7 @@ def role_ids(data: Dataset, given: Sequence[str]) -> list[int]:
         )
     return [data.facts.names.id_of("role", name) for name in given]
 
-# %% ../../nbs/evaluation/03_metrics.ipynb #c11
+# %% ../../nbs/evaluation/03_metrics.ipynb #c12
 def entities_in(facts: Facts) -> np.ndarray:
     """A mask over entities, of those that occur in `facts` in any position."""
     occurs = np.zeros(len(facts.names.entities), bool)

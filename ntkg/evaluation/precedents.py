@@ -40,7 +40,7 @@ def times_followed(
     followed = came.searchsorted(start + within, "right") > came.searchsorted(start, "right")
     return int(followed.sum()), len(causes)
 
-# %% ../../nbs/evaluation/05_precedents.ipynb #c11
+# %% ../../nbs/evaluation/05_precedents.ipynb #c12
 _UNITS = {"s": "second", "D": "day", "M": "month", "Y": "year"}
 
 
@@ -64,7 +64,7 @@ def _trend(steps: np.ndarray, facts: Facts, now: int) -> str:
         return f"none in the last {_duration(2 * stretch, facts.clock)}"
     return f"{lately} in the last {duration}, against {before} in the {duration} before"
 
-# %% ../../nbs/evaluation/05_precedents.ipynb #c13
+# %% ../../nbs/evaluation/05_precedents.ipynb #c14
 def _occurrences(fact: Fact, facts: Facts) -> Facts:
     """The facts that differ from `fact` only in their time."""
     subject, obj = (facts.names.id_of("entity", name) for name in (fact.subject, fact.object))

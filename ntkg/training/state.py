@@ -89,7 +89,7 @@ def save_checkpoint(path: Path, state: TrainingState, identity: dict[str, Any]) 
     header = {"identity": identity, "progress": asdict(state.progress)}
     by_first(lambda: write_tensors(path, "checkpoint", tensors, header))
 
-# %% ../../nbs/training/01_state.ipynb #c13
+# %% ../../nbs/training/01_state.ipynb #c14
 def restore_checkpoint(path: Path, state: TrainingState, identity: dict[str, Any]) -> None:
     """Put `state` back as it was saved to `path`."""
     tensors, header = by_first(lambda: read_tensors(path, "checkpoint"))
