@@ -323,3 +323,64 @@ def test_until_cuts_a_named_set():
     data = load("demo", until="2024-01-31")
     assert (data.name, data.info()["last"]) == ("demo until 2024-01-31", "2024-01-31")
     assert all(data.info()["splits"].values())
+
+
+def test_a_column_that_gives_the_buyer_away_is_no_role():
+    rng = np.random.default_rng(0)
+    buyer = rng.integers(0, 60, 1500)
+    day = np.arange(1500) // 25
+
+    def mixed(share, other):
+        return np.where(rng.random(1500) < share, other, (buyer // 2).astype(str))
+
+    table = pd.DataFrame(
+        {
+            "subject": buyer,
+            "predicate": "buys",
+            "object": rng.integers(100, 180, 1500),
+            "time": day,
+            "moved": buyer // 2 + 100 * (day > rng.integers(0, 60, 60)[buyer]),
+            "unsure": mixed(0.6, "Unknown"),
+            "mistyped": mixed(0.13, rng.integers(0, 30, 1500).astype(str)),
+            "card": 3 * buyer + rng.integers(0, 3, 1500),
+            "shop": mixed(0.3, rng.integers(0, 30, 1500).astype(str)),
+            "season": day // 20,
+        }
+    )
+    for rows in (table, table.sample(frac=1, random_state=0)):
+        data = load(rows)
+        assert list(data.attributes) == ["moved", "unsure", "mistyped"]
+        assert sorted(data.info()["roles"]) == ["season", "shop"]
+        assert "'card' is left out: each value gives away its subject" in str(data)
+        assert "'shop' says much about the subject" in str(data)
+    assert load(table, roles=["card"]).info()["roles"] == ["card"]
+
+
+def test_numbers_shared_under_unlike_headings_are_asked_about():
+    def read(how, subject, obj, **options):
+        table = pd.DataFrame({subject: [1, 2, 3, 4], obj: [2.0, 3, 4, 1], "date": DAYS})
+        return how(table, columns={"subject": subject, "object": obj}, **options)
+
+    for headings in (("patient_id", "drug_id"), ("User", "Business")):
+        assert "--bipartite" in read(refusal, *headings)
+        assert read(load, *headings, bipartite=True).info()["entities"] == 8
+        assert read(load, *headings, bipartite=False).info()["entities"] == 4
+    for headings in (("user_id", "friend_id"), ("home_team_id", "away_team_id"), ("a", "b")):
+        assert read(load, *headings).info()["entities"] == 4
+
+
+def test_a_table_that_went_through_a_spreadsheet_doubles_nothing():
+    table = four(time=DAYS, subject=["007", "008", "012", "120"], urgent=[True, False] * 2)
+    held = load(table)
+    assert added(held, table.assign(urgent=["TRUE", "FALSE"] * 2)) == 0
+    assert added(held, table.assign(subject=["007", "7", "8", "12"])) == 3
+    with pytest.raises(InputError, match="leading zeros: the model has '012', not '12'"):
+        added(held, table.assign(subject=[7, 8, 12, 120]))
+
+
+def test_periods_and_clocks_without_their_zeros_are_times():
+    months = load(four(time=pd.period_range("2023-11", periods=4, freq="M"))).info()
+    assert (months["first"], months["last"]) == ("2023-11-01", "2024-02-01")
+    facts = load(four(date=DAYS, time=[5, 1430, 51, 930])).facts
+    clocks = [str(facts.named(at))[11:16] for at in range(4)]
+    assert clocks == ["00:05", "14:30", "00:51", "09:30"]

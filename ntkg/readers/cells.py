@@ -49,6 +49,8 @@ def text_of(value: Any) -> str | None:
         return ""
     if isinstance(value, float | np.floating) and float(value).is_integer():
         return str(int(value))
+    if isinstance(value, pd.Period):
+        value = value.start_time
     if isinstance(value, datetime):
         return str(value).removesuffix(" 00:00:00")
     return str(value).removeprefix("0 days ")  # a time of day, held as a span

@@ -51,12 +51,15 @@ ALIASES = {
     "time": ("time", "date|timestamp|time stamp|datetime|event date", "year|month|day|ts|t"),
 }
 USERS_AND_ITEMS = (
-    "user|customer|client|buyer|shopper|household|member|visitor|viewer|listener|student",
-    "item|product|article|sku|movie|book|song|track|artist|video|game|course|page|venue",
+    "user|customer|client|buyer|shopper|household|member|visitor|viewer|listener|student|reviewer",
+    "item|product|article|sku|asin|stockcode|movie|book|song|track|artist|video|game|course|page|venue",
 )
 PAIRS = (
     ("source|src|actor|actor1|from|sub|s|h", "target|dst|destination|actor2|to|o"),
-    ("actor|sender|from|initiator|perpetrator|attacker", "recipient|receiver|victim|target|to"),
+    (
+        "actor|sender|from|initiator|perpetrator|attacker",
+        "recipient|recipients|receiver|victim|target|to",
+    ),
     ("subject|head", "object|tail"),
     ("origin", "destination|dest"),
     ("seller|supplier|exporter|payer|caller", "buyer|customer|importer|payee|callee"),

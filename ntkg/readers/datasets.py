@@ -19,10 +19,13 @@ from .cells import AND, with_texts
 from .columns import NONE, SIDES, Layout, key_of
 from ntkg.readers.entities import (
     Columns,
+    ask_if_bipartite,
     implies_bipartite,
     kept_apart,
     names_by_column,
+    refuse_lost_zeros,
     warn_of_look_alikes,
+    with_held_flags,
     with_whole_ids,
 )
 from .files import TableSource
@@ -62,14 +65,14 @@ ONLY_PREDICATE = "links to"  # for a table that has none
 def _filled(held: Dataset, table: Table, further: Further, times: Times) -> Dataset:
     """`held` with the facts of `table` in place of its own, and with their names and attributes."""
     known = held.facts.names
-    written = {side: table.core[side] for side in SIDES} | further.roles
-    entities = with_whole_ids(written, known.entities)
+    roles = {name: with_held_flags(cells, known.entities) for name, cells in further.roles.items()}
+    entities = with_whole_ids({side: table.core[side] for side in SIDES} | roles, known.entities)
+    refuse_lost_zeros(entities, held.facts)
     renamed = held.renamed
     if held.reading.get("bipartite"):
         entities, renamed = kept_apart(entities, held.columns, names_by_column(held.facts), renamed)
-    predicate = with_whole_ids({"predicate": table.core["predicate"]}, known.predicates)[
-        "predicate"
-    ]
+    predicate = with_held_flags(table.core["predicate"], known.predicates)
+    predicate = with_whole_ids({"predicate": predicate}, known.predicates)["predicate"]
     if "predicate" not in table.columns:
         predicate = with_texts(predicate, {"": next(iter(known.predicates), ONLY_PREDICATE)})
     attributes = dict(held.attributes)
@@ -96,9 +99,11 @@ def dataset_of(name: str, table: Table, reading: Reading) -> Dataset:
     time = table.core["time"].rename(table.columns["time"])
     times = read_times(time, reading.step, reading.date_format, reading.until)
     table = table.take(times.kept)
-    further = further_columns(table, reading)
+    further = further_columns(table, reading, times.steps)
     if reading.bipartite is None and implies_bipartite(table.columns):
         reading = replace(reading, bipartite=True)
+    if reading.bipartite is None:
+        ask_if_bipartite(table.core, table.columns)
     remembered = {key: value for key, value in reading.given().items() if key in _REMEMBERED}
     remembered["left_out"] = [heading for each in further.left_out.values() for heading in each]
     nothing = encode(table.core[:0].assign(time=times.steps[:0]), times.clock)

@@ -42,9 +42,10 @@ def _fit(entity: np.ndarray, value: np.ndarray) -> Fit:
     return Fit(disorder, (shares**2).sum() ** repeats)
 
 # %% ../../nbs/readers/11_roles.ipynb #c09
-DISORDER = 0.12
+DISORDER = 0.17
 LUCK = 0.001
 DISORDER_IF_HEADED = 0.3
+_UNKNOWN = "unknown|missing|unspecified|not set|(not set)|none|null|nan|na|n/a|#n/a|\\n|-|--|?|0|-1"
 
 
 def _strain(table: Table, cells: pd.Series, side: str) -> float:
@@ -52,19 +53,41 @@ def _strain(table: Table, cells: pd.Series, side: str) -> float:
     entity = table.core[side].cat.codes.to_numpy()
     value = cells.cat.codes.to_numpy()
     filled = (cells != "").to_numpy()
-    fits = [_fit(entity[filled], value[filled]), *([] if filled.all() else [_fit(entity, value)])]
+    telling = filled & ~cells.cat.categories.str.lower().isin(_UNKNOWN.split("|"))[value]
+    readings = {rows.sum(): rows for rows in (np.ones(len(cells), bool), filled, telling)}
+    fits = [_fit(entity[rows], value[rows]) for rows in readings.values()]  # each that differs
     if key_of(cells.name).startswith(f"{stem_of(table.columns[side])} "):
         return min(fit.disorder for fit in fits) / DISORDER_IF_HEADED - 1e-9  # wins a tie
-    return min(fit.disorder / DISORDER + (fit.luck > LUCK) for fit in fits)
+    return min(fit.disorder / DISORDER + 10 * (fit.luck > LUCK) for fit in fits)
 
 
-def _likelier_side(table: Table, cells: pd.Series) -> tuple[str, bool]:
-    """The side from which `cells` follow more closely, and whether closely enough."""
+def _likelier_side(table: Table, cells: pd.Series) -> tuple[str, float]:
+    """The side from which `cells` follow more closely, and its strain."""
     strains = {side: _strain(table, cells, side) for side in SIDES}
     side = min(SIDES, key=strains.__getitem__)
-    return side, strains[side] < 1
+    return side, strains[side]
 
 # %% ../../nbs/readers/11_roles.ipynb #c11
+def _seldom_changes(entities: pd.Series, cells: pd.Series, steps: np.ndarray) -> bool:
+    """Whether each of `entities` keeps its value in `cells` for long spells."""
+    # Hashes put the visits of a step in an order that owes nothing to names or to rows.
+    hashes = pd.util.hash_array(entities.cat.categories.to_numpy(), categorize=False)
+    rows = {"step": steps, "entity": hashes[entities.cat.codes], "value": cells.cat.codes}
+    visits = pd.DataFrame(rows)[cells != ""].drop_duplicates().sort_values(["step", "entity"])
+    own = visits.groupby("entity")["value"].diff().dropna() != 0
+    anyones = visits["value"].diff().dropna() != 0
+    return (1 - anyones.mean()) ** len(own) < LUCK and own.mean() < DISORDER * anyones.mean()
+
+# %% ../../nbs/readers/11_roles.ipynb #c14
+def _is_own_id(entities: pd.Series, cells: pd.Series) -> bool:
+    """Whether `cells` are ids that each belong to one of `entities`."""
+    if cells.nunique() < 50:
+        return False
+    filled = (cells != "").to_numpy()
+    fit = _fit(cells.cat.codes.to_numpy()[filled], entities.cat.codes.to_numpy()[filled])
+    return fit.disorder < DISORDER and fit.luck <= LUCK
+
+# %% ../../nbs/readers/11_roles.ipynb #c17
 def attribute_of(entities: pd.Series, cells: pd.Series, side: str) -> Attribute:
     """The attribute in `cells`, whose rows are about `entities`."""
     pairs = pd.DataFrame({"entity": entities, "value": cells})[cells != ""]
@@ -74,7 +97,7 @@ def attribute_of(entities: pd.Series, cells: pd.Series, side: str) -> Attribute:
     values = (value.replace(AND, ", ") for value in best["value"].tolist())
     return Attribute(side, dict(zip(best["entity"].tolist(), values, strict=True)))
 
-# %% ../../nbs/readers/11_roles.ipynb #c13
+# %% ../../nbs/readers/11_roles.ipynb #c19
 _NUMBER = r"[-+(]?[$€£¥]? ?-?(\d[\d,.' \xa0]*|[.,]\d+)(e[-+]?\d+)? ?([$€£¥%]|usd|eur|gbp)?\)?"
 _POINT = r"(point ?)?[(\[]?-?\d+\.\d+°? ?[ns]?[,; ]+-?\d+\.\d+°? ?[ew]?[)\]]?"
 _AMOUNT_WORDS = (
@@ -99,17 +122,18 @@ def _is_varied(cells: pd.Series) -> bool:
     held = cells[cells != ""]
     return len(held) >= min(100, max(8, len(cells) / 2)) and held.nunique() >= 0.9 * len(held)
 
-# %% ../../nbs/readers/11_roles.ipynb #c16
+# %% ../../nbs/readers/11_roles.ipynb #c22
 class Further(NamedTuple):
     """What a table holds beyond its core."""
 
     roles: dict[str, pd.Series]
     attributes: dict[str, tuple[str, pd.Series]]  # with the side that each belongs to
     left_out: dict[str, list[str]]
+    doubts: tuple[str, ...] = ()
 
     def notes(self) -> list[str]:
-        """A line for each reason to leave columns out."""
-        lines = []
+        """The `doubts`, and a line for each reason to leave columns out."""
+        lines = list(self.doubts)
         for reason, headings in self.left_out.items():
             more = f" and {len(headings) - 12} more" if len(headings) > 12 else ""
             names = ", ".join(map(repr, headings[:12])) + more
@@ -117,7 +141,7 @@ class Further(NamedTuple):
             lines.append(f"{start} left out: {reason}.")
         return lines
 
-# %% ../../nbs/readers/11_roles.ipynb #c18
+# %% ../../nbs/readers/11_roles.ipynb #c24
 def _column_called(table: Table, name: str, kind: str) -> pd.Series:
     header = [str(cells.name) for cells in table.others]
     found = matching(name, header) if name else []
@@ -150,7 +174,7 @@ def _listed(
                 further.attributes[name] = _likelier_side(table, cells)[0], cells
     return further, [cells for cells in table.others if cells.name not in used]
 
-# %% ../../nbs/readers/11_roles.ipynb #c20
+# %% ../../nbs/readers/11_roles.ipynb #c26
 def _why_unfit(sample: pd.Series, table: Table) -> str:
     """Why a column is neither a role nor an attribute, if its `sample` shows that."""
     key = key_of(sample.name)
@@ -159,14 +183,35 @@ def _why_unfit(sample: pd.Series, table: Table) -> str:
         return "another column gives that part of the fact"
     return "amounts and coordinates are no entities" if _holds_amounts(sample) else ""
 
-# %% ../../nbs/readers/11_roles.ipynb #c22
-def further_columns(table: Table, reading: Reading) -> Further:
-    """The roles and attributes of a first table."""
+# %% ../../nbs/readers/11_roles.ipynb #c28
+class _Verdict(NamedTuple):
+    side: str  # that the column has most to do with
+    follows: bool = False
+    leans: bool = False  # whether it half follows
+    like_an_id: str = ""  # why
+
+
+def _judged(table: Table, cells: pd.Series, steps: np.ndarray) -> _Verdict:
+    side, strain = _likelier_side(table, cells)
+    could_move = strain * DISORDER < 0.8  # spares most roles the sorting
+    if strain < 1 or (could_move and _seldom_changes(table.core[side], cells, steps)):
+        return _Verdict(side, follows=True)
+    if _is_varied(cells):
+        return _Verdict(side, like_an_id="different in nearly every row")
+    for owner in SIDES:
+        if _is_own_id(table.core[owner], cells):
+            return _Verdict(owner, like_an_id=f"each value gives away its {owner}")
+    return _Verdict(side, leans=len(cells) >= 100 and strain * DISORDER < 0.5)
+
+# %% ../../nbs/readers/11_roles.ipynb #c30
+def further_columns(table: Table, reading: Reading, steps: np.ndarray) -> Further:
+    """The roles and attributes of a first table, whose rows fall on `steps`."""
     further, rest = _listed(table, reading)
     is_chosen = bool(reading.columns) or reading.roles is not None
     is_styled = not reading.columns and all(name[0].isupper() for name in table.columns.values())
     has_predicate = "predicate" in table.columns or "predicate" in (reading.columns or ())
     predicates = []
+    doubts = []
     for raw in rest:
         heading = str(raw.name)
         name = heading.lower() if is_styled else heading
@@ -183,24 +228,27 @@ def further_columns(table: Table, reading: Reading) -> Further:
             continue
         if (cells == "").all():
             continue
-        side, follows = _likelier_side(table, cells)
-        is_varied = _is_varied(cells)
-        if not (has_predicate or follows or is_varied or mostly(sample, DATE)):
+        side, follows, leans, like_an_id = _judged(table, cells, steps)
+        if not (has_predicate or follows or like_an_id or mostly(sample, DATE)):
             predicates.append(heading)
         if follows and reading.attributes is None:
             further.attributes[name] = side, cells
         elif follows:
             further.left_out[f"following from the {side}, but not in --attributes"].append(heading)
-        elif is_chosen or is_varied:
-            reason = "not in --roles" if is_chosen else "different in nearly every row"
-            further.left_out[reason].append(heading)
+        elif is_chosen or like_an_id:
+            further.left_out["not in --roles" if is_chosen else like_an_id].append(heading)
         else:
             further.roles[name] = cells
+            if leans:
+                doubts.append(
+                    f"The role {name!r} says much about the {side}, and questions are given it. "
+                    f"If it belongs to the {side}, list it in --attributes."
+                )
     if predicates:
         raise which_one("predicate", predicates, ", or give --columns predicate=none")
-    return further
+    return further._replace(doubts=tuple(doubts))
 
-# %% ../../nbs/readers/11_roles.ipynb #c25
+# %% ../../nbs/readers/11_roles.ipynb #c33
 def known_columns(
     table: Table, reading: Reading, roles: Sequence[str], attributes: Mapping[str, Attribute]
 ) -> Further:

@@ -14,7 +14,7 @@ import numpy as np
 import pandas as pd
 
 from ..errors import InputError
-from .cells import Cleaner, mostly, text_column
+from .cells import Cleaner, mostly, text_column, with_texts
 from .columns import key_of, ranked, which_one
 from .dates import parse_times
 
@@ -154,6 +154,15 @@ def _clock_text(parts: Sequence[str]) -> str:
     return "0" + text if text[1:2] == ":" else text
 
 
+def _padded(clocks: pd.Series) -> pd.Series:
+    """A cleaned column of times like 930, in which 5 is then 0005 and not five o'clock."""
+    digits = {text: text.removesuffix(".0") for text in clocks.cat.categories if text}
+    width = max(map(len, digits.values()), default=0)
+    if width <= 2 or not all(map(str.isdecimal, digits.values())):
+        return clocks
+    return with_texts(clocks, {text: digits[text].zfill(width + width % 2) for text in digits})
+
+
 def _combined(columns: Sequence[pd.Series]) -> tuple[np.ndarray, list[tuple[str, ...]]]:
     """A code for each row of cleaned `columns`, and the texts that each code stands for."""
     codes = np.zeros(len(columns[0]), np.int64)
@@ -175,7 +184,7 @@ def joined_time(columns: Sequence[pd.Series]) -> pd.Series:
     day = text_column(like, codes, texts)
     if not columns[count:]:
         return day
-    codes, clocks = _combined(columns[count:])
+    codes, clocks = _combined([_padded(columns[count]), *columns[count + 1 :]])
     texts = [
         _clock_text([re.sub(r"(?<=^\d)\.0$|(?<=\d\d)\.0$", "", part) for part in clock])
         for clock in clocks
