@@ -58,7 +58,7 @@ def could_be_bipartite(columns: Mapping[str, str]) -> bool:
     headings = [columns[side] for side in SIDES]
     first, second = (set(re.findall("[a-z]+", stem_of(heading))) for heading in headings)
     words = first | second
-    if is_pair(*headings) or is_pair(*headings[::-1]):
+    if any(is_pair(one, other) for one, other in (headings, headings[::-1])):
         return False
     if first & second or words & set(_ONE_KIND.split("|")):
         return False
