@@ -79,6 +79,23 @@ def test_equal_events_at_other_hours_are_other_facts():
     assert model.data.facts.to_frame().time[-2:].str[11:].tolist() == [hours[0], "17:00:00.250000"]
 
 
+@pytest.mark.parametrize("unit", ["min", "s", "ms"])
+def test_a_table_saved_again_with_coarser_times_adds_nothing(unit):
+    times = pd.Series(pd.date_range("2024-03-01 09:00:07.123789", periods=40, freq="431min"))
+    coarser = times.dt.round(unit) if unit == "ms" else times.dt.floor(unit)
+    assert fitted(visits(times)).observe(visits(coarser)) == 0
+    assert fitted(visits(coarser)).observe(visits(times)) == 0
+
+
+def test_unix_times_are_dates_for_a_dated_model():
+    assert fitted(MARCH).observe(visits([1710201600000, 1710288000000])) == 1  # 12 and 13 March
+
+
+def test_a_table_without_a_role_s_column_holds_the_same_facts():
+    model = fitted(MARCH.assign(by=["rail", "air", "sea"] * 4))
+    assert model.observe(MARCH) == 0 and model.forget(MARCH[:2]) == 2
+
+
 def test_a_format_1_model_still_knows_the_rows_that_it_holds():
     model = ntkg.load_model(Path(__file__).parent / "format1" / "recurrency.ntkg")
     rows = model.data.facts.to_frame()

@@ -42,7 +42,7 @@ class Comparison:
     def _shown(self) -> tuple[str, pd.DataFrame]:
         first = self.metrics[0]
         title = (
-            f"Over {self.names[0]}, whose MRR is {100 * first.mrr:.2f}; with 95% intervals\n"
+            f"Over {self.names[0]}, whose MRR is {100 * first.mrr:.2f}; with 95% intervals.\n"
             f"{first.protocol_text()}; in percent"
         )
         table = self.to_frame()

@@ -48,7 +48,7 @@ def _version_of(path: Path) -> tuple[int, ...] | None:
     status = path.stat()
     return status.st_ino, status.st_mtime_ns, status.st_size
 
-# %% ../../nbs/app/03_model.ipynb #c07
+# %% ../../nbs/app/03_model.ipynb #c08
 class Model:
     """A trained `forecaster`, its `data`, and the notes of the `run` that trained it."""
 
@@ -159,7 +159,7 @@ class Model:
     def __repr__(self) -> str:
         return f"{self.forecaster.name} on {self.data!r}"
 
-# %% ../../nbs/app/03_model.ipynb #c08
+# %% ../../nbs/app/03_model.ipynb #c09
 @gpu_errors()
 def load_model(path: str | PathLike[str], device: str | None = None) -> Model:
     """Open a model file; on a GPU if there is one, unless `device` is "cpu". It runs no code."""
@@ -171,7 +171,7 @@ def load_model(path: str | PathLike[str], device: str | None = None) -> Model:
     model._files = {path.resolve(): (version, 0)}
     return model
 
-# %% ../../nbs/app/03_model.ipynb #c14
+# %% ../../nbs/app/03_model.ipynb #c16
 def check_measurable(run: dict[str, Any]) -> None:
     """Refuse a `run` whose later splits would give no fair figure."""
     if run["refit"]:

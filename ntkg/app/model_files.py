@@ -23,12 +23,15 @@ from ..data.facts import Facts, Names
 from ..errors import InputError
 
 # %% ../../nbs/app/08_model_files.ipynb #c06
+_UNSAVED = ("facts", "absent_roles")
+
+
 def write_model(path: Path, forecaster: Forecaster, data: Dataset, run: dict[str, Any]) -> None:
     """Write a model file, atomically."""
     facts = data.facts
     texts = {
         "names": {kind: list(names) for kind, names in vars(facts.names).items()},
-        "data": {name: value for name, value in vars(data).items() if name != "facts"},
+        "data": {name: value for name, value in vars(data).items() if name not in _UNSAVED},
     }
     encoded = json.dumps(texts, ensure_ascii=False).encode(errors="surrogatepass")
     groups = {"facts": facts.columns() | {"pair_sets": facts.pair_sets}}

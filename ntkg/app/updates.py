@@ -37,15 +37,21 @@ def _changed(parts: Parts, data: Dataset, history: History, how: str, facts: Fac
     trained_names = [len(names) for names in vars(parts.data.facts.names).values()]
     run = {"trained_names": trained_names} | parts.run | {how: counts}
     name = parts.data.name if before else f"{parts.data.name} + {how}"
-    data = replace(data, facts=history.facts, name=name, notes=parts.data.notes, doubt="")
+    data = replace(
+        data, facts=history.facts, name=name, notes=parts.data.notes, absent_roles=(), doubt=""
+    )
     return Parts(grown(parts.forecaster, Sizes.of(history.facts.names)), data, run, history)
 
 # %% ../../nbs/app/07_updates.ipynb #c08
+def _absent_roles(given: Dataset) -> list[int]:
+    return [given.facts.names.id_of("role", role) for role in given.absent_roles]
+
+
 def with_facts(parts: Parts, given: Dataset) -> tuple[Parts, int]:
     """`parts` with the facts of `given` that they lack, and how many those are."""
     given.check()
     held = parts.data.facts
-    fresh = new_facts(held, given.facts)
+    fresh = new_facts(held, given.facts, _absent_roles(given))
     if not len(fresh):
         return parts, 0
     check_limit("facts", len(held) + len(fresh))
@@ -59,7 +65,7 @@ def with_facts(parts: Parts, given: Dataset) -> tuple[Parts, int]:
 def without_facts(parts: Parts, given: Dataset) -> tuple[Parts, int]:
     """`parts` without the facts of `given`, and how many of those they held."""
     held = parts.data.facts
-    gone, found = matches(held, given.facts)
+    gone, found = matches(held, given.facts, _absent_roles(given))
     if missed := int((~found).sum()):
         message = "%d row(s) match no fact that the model holds. The first: %s"
         logging.getLogger("ntkg").warning(message, missed, given.facts.named(int(found.argmin())))

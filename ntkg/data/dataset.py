@@ -41,6 +41,7 @@ class Dataset:
     columns: dict[str, str] = field(default_factory=dict)  # the heading behind each core part
     reading: dict[str, Any] = field(default_factory=dict)  # what later tables are read with
     renamed: dict[str, dict[str, str]] = field(default_factory=dict)  # see `entity_named`
+    absent_roles: tuple[str, ...] = ()  # those for which a later table had no column
     notes: tuple[str, ...] = ()  # further lines for the summary
     doubt: str = ""  # why no model may take these facts as they stand
 

@@ -167,9 +167,8 @@ class Facts:
         predicates = self.names.predicates.to_numpy()
         stated = self.as_stated()
         same = row_ids(pd.factorize(stated["tick"])[0], stated["zone"], stated["grain"])
-        time = pd.Index(self.clock.stated_labels(stated[np.unique(same, return_index=True)[1]]))[
-            same
-        ]
+        distinct = stated[np.unique(same, return_index=True)[1]]
+        time = pd.Index(self.clock.stated_labels(distinct))[same]
         core = entities[self.subject], predicates[self.predicate], entities[self.object], time
         _, first, pair_set = np.unique(self.pair_set, return_index=True, return_inverse=True)
         cells = [

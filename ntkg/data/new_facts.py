@@ -6,13 +6,14 @@
 __all__ = ['matches', 'new_facts']
 
 # %% ../../nbs/data/09_new_facts.ipynb #c03
+from collections.abc import Collection, Iterator
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
-from .clock import DAY, MINUTE, Grain
-from .facts import Facts, joined, row_ids
+from .clock import DAY, MINUTE, SECOND, Grain
+from .facts import Facts, joined, padded_pairs, row_ids
 
 # %% ../../nbs/data/09_new_facts.ipynb #c06
 def _paired(ours: np.ndarray, theirs: np.ndarray) -> np.ndarray:
@@ -21,46 +22,69 @@ def _paired(ours: np.ndarray, theirs: np.ndarray) -> np.ndarray:
     return earlier_repeats < np.bincount(theirs, minlength=ours.max(initial=0) + 1)[ours]
 
 # %% ../../nbs/data/09_new_facts.ipynb #c09
-def _contents(held: Facts, given: Facts) -> np.ndarray:
+def _contents(held: Facts, given: Facts, absent_roles: Collection[int]) -> np.ndarray:
     """A number for each fact of `held` and then of `given`, shared by those equal but for time."""
+    roles = held.pair_sets[..., 0]
+    row, slot = np.nonzero((roles >= 0) & ~np.isin(roles, list(absent_roles)))
+    pair_sets = padded_pairs(row, *held.pair_sets[row, slot].T, len(roles))
     # With each fact at a step of its own, joining numbers the sets of pairs and moves no row.
     both = joined(
-        replace(held, time=np.arange(len(held))),
+        replace(held, time=np.arange(len(held)), pair_sets=pair_sets),
         replace(given, time=len(held) + np.arange(len(given))),
     )
     return row_ids(both.subject, both.predicate, both.object, both.pair_set)
 
+# %% ../../nbs/data/09_new_facts.ipynb #c11
+def _precision(ticks: np.ndarray) -> int:
+    """The unit in which `ticks` were written, if at least three of them show it."""
+    distinct = pd.unique(ticks)
+    units = (unit for unit in (MINUTE, SECOND, 1000) if not (distinct % unit).any())
+    return next(units, 1) if len(distinct) >= 3 else 1
 
-def matches(held: Facts, given: Facts) -> tuple[np.ndarray, np.ndarray]:
+
+def _coarsened(ticks: np.ndarray, unit: int) -> np.ndarray:
+    return (ticks + 500) // unit if unit == 1000 else ticks // unit
+
+# %% ../../nbs/data/09_new_facts.ipynb #c13
+def _rounds(
+    stated: np.ndarray, step: np.ndarray, unit: int
+) -> Iterator[tuple[np.ndarray, np.ndarray, np.ndarray]]:
+    """For each round: what must be equal, which facts one side may bring, and which the other."""
+    tick = stated["tick"]
+    grain = stated["grain"]
+    in_utc = tick - stated["zone"].astype(np.int64) * MINUTE
+    for each in sorted({1, unit}):
+        yield _coarsened(in_utc, each), grain == Grain.ZONED, grain == Grain.ZONED
+        yield _coarsened(tick, each), grain == Grain.EXACT, grain >= Grain.EXACT
+    yield tick // DAY, grain == Grain.DAY, grain >= Grain.DAY
+    yield step, grain == Grain.STEP, grain >= Grain.STEP
+
+
+def _near(held: Facts, given: Facts) -> slice:
+    """The rows of `held` within two days of `given`, which is as far as a zone can move a time."""
+    reach = 2 + (2 * 86_400 // held.clock.step if held.clock.unit == "s" else 0)
+    first, last = given.time[[0, -1]] if len(given) else (0, 0)
+    return slice(held.count_before(first - reach), held.count_before(last + reach + 1))
+
+# %% ../../nbs/data/09_new_facts.ipynb #c14
+def matches(
+    held: Facts, given: Facts, absent_roles: Collection[int] = ()
+) -> tuple[np.ndarray, np.ndarray]:
     """Masks of the facts of `held`, and of `given`, that have a match in the other.
 
     The names of `given` must extend those of `held`.
     """
-    reach = 2 + 2 * 86_400 // held.clock.step * (
-        held.clock.unit == "s"
-    )  # of another zone, in steps
-    first, last = given.time[[0, -1]] if len(given) else (0, 0)
-    near = slice(held.count_before(first - reach), held.count_before(last + reach + 1))
+    near = _near(held, given)
     nearby = held.take(near)
-    content = _contents(nearby, given)
-    stated = np.concatenate([nearby.as_stated(), given.as_stated()])
-    step = np.concatenate([nearby.time, given.time])
-    tick = stated["tick"]
-    grain = stated["grain"]
-    is_held = np.arange(len(step)) < len(nearby)
-    exact = grain >= Grain.EXACT
-    rounds = [  # what must be equal; which facts one side may bring, and which the other
-        (
-            tick - stated["zone"].astype(np.int64) * MINUTE,
-            grain == Grain.ZONED,
-            grain == Grain.ZONED,
-        ),
-        (tick, grain == Grain.EXACT, exact),
-        (tick // DAY, grain == Grain.DAY, grain >= Grain.DAY),
-        (step, grain == Grain.STEP, grain >= Grain.STEP),
-    ]
-    matched = np.zeros(len(step), bool)
-    for time, one, other in rounds:
+    content = _contents(nearby, given, absent_roles)
+    stated = [nearby.as_stated(), given.as_stated()]
+    exact = (each["tick"][each["grain"] >= Grain.EXACT] for each in stated)
+    unit = max(map(_precision, exact)) if held.clock.unit else 1
+    is_held = np.arange(len(content)) < len(nearby)
+    matched = np.zeros(len(content), bool)
+    for time, one, other in _rounds(
+        np.concatenate(stated), np.append(nearby.time, given.time), unit
+    ):
         if one.any():
             key = row_ids(content, pd.factorize(time)[0])
             for side in (is_held, ~is_held):
@@ -73,6 +97,6 @@ def matches(held: Facts, given: Facts) -> tuple[np.ndarray, np.ndarray]:
     return of_held, matched[~is_held]
 
 
-def new_facts(held: Facts, given: Facts) -> Facts:
+def new_facts(held: Facts, given: Facts, absent_roles: Collection[int] = ()) -> Facts:
     """The facts of `given` that `held` lacks."""
-    return given.take(~matches(held, given)[1])
+    return given.take(~matches(held, given, absent_roles)[1])

@@ -171,7 +171,7 @@ def _unix_times(cells: pd.Series, whole: np.ndarray) -> Parsed:
     return _dates((whole // per_second * SECOND + rest).astype("datetime64[us]"), UNIX)
 
 # %% ../../nbs/readers/06_dates.ipynb #c20
-_COMPACT = {6: "%Y%m", 8: "%Y%m%d", 12: "%Y%m%d%H%M", 14: "%Y%m%d%H%M%S"}
+_COMPACT = {6: "%Y%m", 8: "%Y%m%d", 10: "%Y%m%d%H", 12: "%Y%m%d%H%M", 14: "%Y%m%d%H%M%S"}
 
 
 def _numbers(cells: pd.Series, date_format: str | None) -> Parsed:

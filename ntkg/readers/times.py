@@ -114,6 +114,13 @@ def _local(parsed: Parsed, zones: tuple[int, ...]) -> np.ndarray:
     return ticks.view("datetime64[us]") if parsed.dated else ticks
 
 # %% ../../nbs/readers/08_times.ipynb #c16
+def _parse_as_dates(cells: pd.Series, date_format: str | None) -> Parsed:
+    """The times in `cells`, which should be dates; so large numbers are Unix times."""
+    parsed = parse_times(cells, date_format)
+    is_unix = not (parsed.dated or date_format) and np.median(parsed.stated["tick"]) > 10**8
+    return parse_times(cells, UNIX) if is_unix else parsed
+
+
 def _parse_for(cells: pd.Series, clock: Clock, date_format: str | None) -> Parsed:
     """The times in `cells`, which must be of the kind of `clock`."""
     kind = "dates" if clock.unit else "integers"
@@ -125,7 +132,7 @@ def _parse_for(cells: pd.Series, clock: Clock, date_format: str | None) -> Parse
     if date_format is None and (usual := "%Y" if years else clock.date_format):
         with suppress(InputError):
             return parse_times(cells, usual)
-    parsed = parse_times(cells, date_format)
+    parsed = _parse_as_dates(cells, date_format) if clock.unit else parse_times(cells, date_format)
     refuse_cell(cells, np.array(parsed.dated != bool(clock.unit)), wrong_kind)
     return parsed
 
@@ -214,9 +221,7 @@ def read_times(
 ) -> Times:
     """A table's column of times, on a clock that is chosen for them."""
     unit = None if step is None else parse_step(step)[1]
-    parsed = parse_times(cells, date_format)
-    if unit and not parsed.dated and not date_format and np.median(parsed.stated["tick"]) > 10**8:
-        parsed = parse_times(cells, UNIX)
+    parsed = _parse_as_dates(cells, date_format) if unit else parse_times(cells, date_format)
     spelling: dict[str, Any] = {
         "date_format": parsed.date_format,
         "zones": _own_zones(parsed.stated, unit == "s"),
