@@ -165,10 +165,11 @@ def later_dataset(source: TableSource, held: Dataset, reading: Reading) -> Datas
     kept = Further(roles, attributes, further.left_out)
     data = _filled(held, table.take(times.kept), kept, times)
     notes = list(data.notes)
-    if lacking := [role for role in names.roles if role not in roles and reading.roles is None]:
+    lacking = tuple(role for role in names.roles if role not in roles)
+    if lacking and reading.roles is None:
         notes.append(
-            f"No column holds the role(s) {', '.join(lacking[:12])}, so these rows have none."
+            f"No column holds the role(s) {', '.join(lacking[:12])}, so new facts have none."
         )
     if key_of(table.columns["subject"]) == "object" and not reading.columns:
         notes.append("The column 'object' is read as the subject, as it was for the fit.")
-    return replace(data, notes=tuple(notes))
+    return replace(data, absent_roles=lacking, notes=tuple(notes))

@@ -18,7 +18,6 @@ from .cells import AND, Cleaner, mostly, refuse_cell, text_column, text_of
 from .columns import Layout, NoColumn, core_positions, is_unnamed, no_column
 from .delimited import FIGURE
 from .files import Grid, TableSource, read_grid
-from .options import LIMITS as LIMITS
 from .time_columns import joined_time, time_columns
 
 # %% ../../nbs/readers/10_tables.ipynb #c05
