@@ -108,7 +108,7 @@ from_kernel(
     "candidate",
     {
         "latest": "over the own paths to *o*, in order: the recency of the first",
-        "previous": "the recency of the first that is older than that one (see the note below)",
+        "previous": "the recency of the first that is older than that one, after rounding",
         "order": "1/√(1 + *i*), where *i* own paths to any entity come before the first",
         "harmonic": "the sum of 1/age",
         "reverse@h": "decayed count of those with the relation *r*⁻¹ and exactly the query's pairs",
@@ -118,7 +118,7 @@ from_kernel(
     "group_counts",
     "candidate",
     {
-        f"{name}@h": "that path count, summed over the entities of the group of *o*, and *o* is one"
+        f"{name}@h": "that path count, summed over the entities of the group of *o*, including *o*"
         for name in ("own_all", "own_qualified", "group_all")
     },
 )
@@ -207,7 +207,7 @@ from_kernel(
         "shared": "how many of the query's pairs it has",
         "missing": "how many of the query's pairs it lacks",
         "further": "how many other pairs it has",
-        "starts_alike": "whether the path starts at the same position in the query and in the fact",
+        "starts_alike": "whether the path starts at the same position in the query and in the edge",
         "ends_as_asked": "whether the path ends at the asked position",
         "other": "whether the last edge's target is the query's other core entity",
     },

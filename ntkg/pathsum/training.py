@@ -85,7 +85,7 @@ def fitted_statistics(
 def all_answers(
     queries: Queries, answers: np.ndarray, found: Found, history: History, time_scale: int
 ) -> tuple[np.ndarray, np.ndarray]:
-    """A(q), given one answer to each query: the rows of queries, and their answers."""
+    """Y(q), given one answer to each query: the rows of queries, and their answers."""
     of_qualified = counted_timeline(history, by_source_and_qualified, time_scale)
     keys = np.where(queries.role < 0, qualified_key(queries.entity, found.qualified), -1)
     table = targets_at(of_qualified, history.edges.target, keys, queries.time, answers)
