@@ -107,7 +107,7 @@ def plot_timeline(data: Dataset, entity: str, top: int = 12) -> Picture:
     _time_axis(axes, data.facts)
     return picture
 
-# %% ../../nbs/plots/03_charts.ipynb #c14
+# %% ../../nbs/plots/03_charts.ipynb #c15
 def plot_curve(curve: list[dict[str, Any]], best_epoch: int) -> Picture:
     """The training loss and the validation MRR of each epoch."""
     if not curve:
