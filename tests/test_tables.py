@@ -47,7 +47,7 @@ def test_every_table_and_figure_is_written(out):
 
 def test_each_run_is_made_once_and_its_record_gives_the_figures(out):
     records = [json.loads(path.read_text()) for path in (out / "runs").glob("*.json")]
-    others = 5  # the walker, the likeness of RE-GCN, LSGAT's two terms, one ablation of PathSum
+    others = 3  # LSGAT's two terms, and one ablation of PathSum
     assert len(records) == len(MAIN_MODELS) + len(ABLATIONS) + others
 
     (full,) = (

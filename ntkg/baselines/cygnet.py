@@ -24,7 +24,7 @@ from ..layers.segments import rows_of
 # %% ../../nbs/baselines/03_cygnet.ipynb #c08
 @dataclass(frozen=True)
 class CyGNetSettings(Settings):
-    """Chosen on the validation data of `icews14`."""
+    """α is the authors' for ICEWS14."""
 
     width: int = bounded(64, 1, 2048)
     alpha: float = bounded(0.8, 0.001, 0.999)  # the copy mode's share

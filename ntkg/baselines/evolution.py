@@ -30,7 +30,7 @@ from ..layers.snapshots import Graph, latest_snapshots
 # %% ../../nbs/baselines/05_evolution.ipynb #c06
 @dataclass(frozen=True)
 class EvolutionSettings(Settings):
-    """Chosen on the validation data of `icews14`."""
+    """The authors' for ICEWS14 where the table above is silent; the rate is LSGAT's."""
 
     width: int = bounded(128, 2, 2048)
     snapshots: int = bounded(3, 1, 1000)

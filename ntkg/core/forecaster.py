@@ -105,6 +105,7 @@ BUILT_IN = {
     "cygnet": "ntkg.baselines.cygnet",
     "tlogic": "ntkg.baselines.tlogic",
     "regcn": "ntkg.baselines.regcn",
+    "tirgn": "ntkg.baselines.tirgn",
 }
 _registered: dict[str, type[Forecaster]] = {}
 ModelClass = TypeVar("ModelClass", bound=type[Forecaster])

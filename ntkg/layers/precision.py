@@ -13,7 +13,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import pad
 
-# %% ../../nbs/layers/04_precision.ipynb #c05
+# %% ../../nbs/layers/04_precision.ipynb #c06
 @cache
 def has_bfloat16() -> bool:
     """Whether the processor multiplies bfloat16 natively."""
@@ -25,13 +25,13 @@ def low_precision(wanted: bool) -> torch.autocast:
     """A context in which CPU products use bfloat16, if it is `wanted` and the processor has it."""
     return torch.autocast("cpu", torch.bfloat16, enabled=wanted and has_bfloat16())
 
-# %% ../../nbs/layers/04_precision.ipynb #c08
+# %% ../../nbs/layers/04_precision.ipynb #c09
 def rounded_up(rows: np.ndarray) -> np.ndarray:
     """`rows`, with the first ones repeated at the end to reach a usual length."""
     grain = max(32, 2 ** (len(rows).bit_length() - 3))
     return np.resize(rows, -(-len(rows) // grain) * grain)
 
-# %% ../../nbs/layers/04_precision.ipynb #c11
+# %% ../../nbs/layers/04_precision.ipynb #c12
 def padded(rows: Tensor) -> Tensor:
     """Under `low_precision`, `rows` in bfloat16, with zeros below them up to a usual length."""
     if not (rows.is_cpu and torch.is_autocast_enabled("cpu")):
@@ -46,7 +46,7 @@ class Dense(nn.Linear):
     def forward(self, rows: Tensor) -> Tensor:
         return super().forward(padded(rows))[: len(rows)].float()
 
-# %% ../../nbs/layers/04_precision.ipynb #c14
+# %% ../../nbs/layers/04_precision.ipynb #c15
 class Dropout(nn.Dropout):
     """Dropout, with its rate rounded to a 256th."""
 

@@ -31,7 +31,18 @@ class Variant(NamedTuple):
 
 
 MAIN_MODELS = ("pathsum", "mtpath", "lsgat", "recurrency")
-_LABELS = {"mtpath": "MT-Path", "lsgat": "LSGAT", "pathsum": "PathSum", "recurrency": "Recurrency"}
+_LABELS = {
+    "mtpath": "MT-Path",
+    "lsgat": "LSGAT",
+    "pathsum": "PathSum",
+    "recurrency": "Recurrency",
+    "popularity": "Popularity",
+    "cygnet": "CyGNet",
+    "tlogic": "TLogic",
+    "regcn": "RE-GCN",
+    "tirgn": "TiRGN",
+    "titer": "TITer",
+}
 
 
 def _named_variants() -> dict[str, Variant]:
@@ -42,9 +53,6 @@ def _named_variants() -> dict[str, Variant]:
         },
         "lsgat-L": Variant("LSGAT-L", "lsgat", {"alpha": 1.0}),
         "lsgat-S": Variant("LSGAT-S", "lsgat", {"alpha": 0.0}),
-        "regcn": Variant("RE-GCN-style", "lsgat", {"alpha": 0.0, "attention": False}),
-        "walker": Variant("TITer-style walker", "mtpath", {"without": "SC,PP,FP"}),
-        # Last, so that a registered model wins over a likeness of the same name.
         **{name: Variant(_LABELS.get(name, name), name, {}) for name in model_names()},
     }
 
