@@ -106,6 +106,7 @@ BUILT_IN = {
     "tlogic": "ntkg.baselines.tlogic",
     "regcn": "ntkg.baselines.regcn",
     "tirgn": "ntkg.baselines.tirgn",
+    "titer": "ntkg.baselines.titer",
 }
 _registered: dict[str, type[Forecaster]] = {}
 ModelClass = TypeVar("ModelClass", bound=type[Forecaster])
