@@ -263,7 +263,7 @@ class Mine(ntkg.Forecaster):
 """
 
 
-def test_your_checkpoint_is_not_continued_by_edited_code(monkeypatch, tmp_path):
+def test_your_model_may_be_mended_and_then_resumed(monkeypatch, tmp_path):
     def interrupt(*_):
         raise KeyboardInterrupt
 
@@ -273,7 +273,5 @@ def test_your_checkpoint_is_not_continued_by_edited_code(monkeypatch, tmp_path):
         patch.setattr(ntkg.Model, "save", interrupt)
         ntkg.fit(DATA, "mine", **options)
     run_cell(LEARNER.replace("mean()", "sum()"))
-    with pytest.raises(ntkg.InputError, match="another revision"):
-        ntkg.fit(DATA, "mine", resume=True, **options)
-    run_cell(LEARNER)
-    assert ntkg.fit(DATA, "mine", resume=True, **options).run["best_epoch"]
+    done = read_tensors(tmp_path / "mine.ntkg.checkpoint", "checkpoint")[1]["progress"]["curve"]
+    assert ntkg.fit(DATA, "mine", resume=True, **options).run["curve"] == done

@@ -150,7 +150,9 @@ def fit(
     _check_trainable(data)
     path = None if out is None else Path(out).expanduser()
     revision = revision_of(model_class(model))
-    identity = {"model": model, "data": checksum(data), "seed": seed, "revision": revision}
+    identity: dict[str, Any] = {"model": model, "data": checksum(data), "seed": seed}
+    if isinstance(revision, int):  # a model of your own may be mended, and then resumed
+        identity["revision"] = revision
     first, second = _jobs(Job(seed, None, resume, identity, show_progress=progress), chosen, path)
 
     with _runtime(seed, threads, where):
