@@ -19,10 +19,10 @@ from ..core.storage import check_writable, write_atomically
 from ..data.facts import Facts
 from ..errors import InputError
 from ..events.chances import Chances, Rated
-from ..events.events import Events
+from ..events.events import Events, key_of
 from ..events.surprises import surprises_in
 from ..events.watch_lists import Pattern, watch_list
-from ..events.windows import Window
+from ..events.windows import Window, first_unknown
 from ..plots.report import Entry, Page, Review, html_of
 
 # %% ../../nbs/app/14_report.ipynb #c05
@@ -30,10 +30,14 @@ if TYPE_CHECKING:
     from ntkg.app.model import Model
 
 # %% ../../nbs/app/14_report.ipynb #c07
-def is_rising(rated: Rated) -> np.ndarray:
+def is_rising(chances: Chances, rated: Rated, window: Window) -> np.ndarray:
     """A mask of the events that are rising."""
     margin = np.maximum(0.25 * rated.usual, 0.05)
-    return ~rated.new & (rated.probability >= rated.usual + margin)
+    now = first_unknown(chances.data.facts, window.start)
+    events = rated.events
+    rates = chances.counts.pair.rates(key_of(events.subject, events.object), now)
+    busier = rates[:, 1] > 1.25 * rates[:, 3]  # at half-lives of 4 and of 64 steps
+    return ~rated.new & busier & (rated.probability >= rated.usual + margin)
 
 # %% ../../nbs/app/14_report.ipynb #c09
 def _record(facts: Facts, key: int, window: Window) -> dict[str, Any]:
@@ -50,7 +54,11 @@ def _record(facts: Facts, key: int, window: Window) -> dict[str, Any]:
 
 def _entries(chances: Chances, rated: Rated, window: Window) -> list[Entry]:
     facts = chances.counts.facts
-    rows = rated.to_frame(facts.names).assign(rising=is_rising(rated)).to_dict("records")
+    rows = (
+        rated.to_frame(facts.names)
+        .assign(rising=is_rising(chances, rated, window))
+        .to_dict("records")
+    )
     keys = rated.events.keys.tolist()
     return [
         Entry(**row, **_record(facts, key, window)) for row, key in zip(rows, keys, strict=True)
@@ -96,7 +104,7 @@ def page_of(model: "Model", within: int | str = 1, subject: Any = None) -> Page:
     window = window_of(facts, within)
     pattern = pattern_of(data, subject)
     rated = watch_list(chances, window, pattern)
-    rising = rated[is_rising(rated)]
+    rising = rated[is_rising(chances, rated, window)]
     about = data.name if pattern.subject is None else facts.names.entities[pattern.subject]
     last_window = Window(window.start - window.steps, window.steps)
     return Page(

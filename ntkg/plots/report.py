@@ -75,7 +75,7 @@ ol, ul { margin: 0; padding: 0; list-style: none; }
 .predicate { color: #1f5f8b; }
 .trend { grid-area: trend; width: 100%; height: 1.6rem; fill: #1f5f8b; }
 .trend .none { fill: #c9d0d8; }
-.tag { padding: 0 .4rem; border-radius: .25rem; font-size: .75rem; font-weight: 600;
+.tag { margin-right: .25rem; padding: 0 .4rem; border-radius: .25rem; font-size: .75rem; font-weight: 600;
   white-space: nowrap; background: #fdebdd; color: #9a3412; }
 .tag.hit { background: #dcf3e3; color: #166534; }
 .tag.miss { background: #eceff3; color: #566070; }
@@ -92,7 +92,7 @@ time { white-space: nowrap; }
   html { font-size: 13px; }
   body { max-width: none; padding: 0; font-size: 1rem; }
   nav { display: none; }
-  h2, h2 + p { break-after: avoid; }
+  h2, h2 + p { break-after: avoid; break-inside: avoid; }
 }
 """
 
@@ -109,9 +109,9 @@ _ENTRIES = """
 </svg>
 {% endmacro %}
 
-{% macro evidence(why) %}
+{% macro evidence(why, pieces) %}
 <ul class="why">
-{% for piece in why.evidence[:2] %}
+{% for piece in why.strongest(pieces)[:pieces] %}
 <li>
 {% for fact in piece.facts %}
 <div><time>{{ fact.time }}</time> {{ fact.subject }} · {{ fact.predicate }} · {{ fact.object }}
@@ -143,7 +143,7 @@ _ENTRIES = """
 {% else %}In {{ entry.past|select|list|length }} of the {{ entry.past|length }} windows before;
 last at <time>{{ entry.last }}</time>.{% endif %}
 </div>
-{% if entry.why %}{{ evidence(entry.why) }}{% endif %}
+{% if entry.why %}{{ evidence(entry.why, 2 if entry.new else 1) }}{% endif %}
 </div>
 {% if not entry.new %}{{ trend(entry.past) }}{% endif %}
 </li>
@@ -182,7 +182,7 @@ model's evidence: they explain who, given that such a fact occurs.</p>
 <p>The likeliest events that have never occurred.</p>
 {{ entries(new) }}</section>
 <section id="rising"><h2>Rising</h2>
-<p>Events that have occurred before, and are furthest above their usual chance.</p>
+<p>Events far above their usual chance, between two who have lately been busier together.</p>
 {{ entries(rising) }}</section>
 {% set too_short = "The data is too short to look back by a whole window." %}
 <section id="surprises"><h2>The last window's surprises</h2>

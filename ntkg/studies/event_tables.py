@@ -86,7 +86,7 @@ def _row(record: Record) -> dict[str, Any]:
         for side, column in [("model", heading), ("counts", f"{heading}, counts")]:
             value = result[side][score]
             row[column] = "none" if value is None else f"{100 * value:.2f}"
-    return row | {"Seeds": record["run"]["seed"], "Commits": result["commit"] or "unknown"}
+    return row | {"Seeds": 1, "Commits": result["commit"] or "unknown"}
 
 
 def events_table(records: list[Record]) -> Table:
