@@ -182,6 +182,7 @@ d = { 'settings': {'branch': 'main', 'doc_baseurl': '/', 'doc_host': '', 'git_ur
                                 'ntkg.app.watch.EventList.to_list': ('app/watch.html#eventlist.to_list', 'ntkg/app/watch.py'),
                                 'ntkg.app.watch._check_top': ('app/watch.html#_check_top', 'ntkg/app/watch.py'),
                                 'ntkg.app.watch._kept': ('app/watch.html#_kept', 'ntkg/app/watch.py'),
+                                'ntkg.app.watch._latest_between': ('app/watch.html#_latest_between', 'ntkg/app/watch.py'),
                                 'ntkg.app.watch.chances_of': ('app/watch.html#chances_of', 'ntkg/app/watch.py'),
                                 'ntkg.app.watch.pattern_of': ('app/watch.html#pattern_of', 'ntkg/app/watch.py'),
                                 'ntkg.app.watch.surprises': ('app/watch.html#surprises', 'ntkg/app/watch.py'),

@@ -6,7 +6,7 @@
 __all__ = ['EVIDENCE_IS', 'chances_of', 'EventList', 'pattern_of', 'window_of', 'watch', 'surprises']
 
 # %% ../../nbs/app/13_watch.ipynb #c03
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -16,7 +16,7 @@ from .asking import entity_called, predicate_called
 from .devices import gpu_errors
 from .forecasts import DrawnExplanation, forecast_of
 from ..core.explanations import html_table
-from ..core.forecaster import Forecaster
+from ..core.forecaster import Evidence, Forecaster
 from ..core.questions import question_of
 from ..data.dataset import Dataset
 from ..data.facts import Facts
@@ -46,6 +46,16 @@ def chances_of(model: "Model") -> Chances:
     return kept[forecaster, data]
 
 # %% ../../nbs/app/13_watch.ipynb #c09
+def _latest_between(facts: Facts, one: str, other: str, before: int) -> list[Evidence]:
+    first, second = facts.names.entities.get_indexer([one, other])
+    earlier = facts.take(slice(facts.count_before(before)))
+    forward = (earlier.subject == first) & (earlier.object == second)
+    backward = (earlier.subject == second) & (earlier.object == first)
+    note = "the latest fact between the two; the model itself cites none"
+    rows = np.flatnonzero(forward | backward)[-1:]
+    return [Evidence(0.0, (facts.named(row),), note) for row in rows]
+
+# %% ../../nbs/app/13_watch.ipynb #c10
 EVIDENCE_IS = "The evidence explains who, given that such a fact occurs."
 
 
@@ -75,7 +85,11 @@ class EventList:
         time = data.facts.clock.label(self.window.start)
         question = question_of(data.facts, event["predicate"], event["subject"], time=time)
         forecast = forecast_of(self.chances.model, question, data, self.chances.history, top=1)
-        return forecast.explain(event["object"])
+        why = forecast.explain(event["object"])
+        if any(piece.facts for piece in why.evidence):
+            return why
+        latest = _latest_between(data.facts, event["subject"], event["object"], self.window.start)
+        return replace(why, evidence=[*latest, *why.evidence])
 
     def to_list(self, explain: bool = True) -> list[dict[str, Any]]:
         """The events with their evidence, ready for JSON."""
@@ -102,7 +116,7 @@ class EventList:
     def _repr_html_(self) -> str:
         return html_table(self.title, self._shown())
 
-# %% ../../nbs/app/13_watch.ipynb #c11
+# %% ../../nbs/app/13_watch.ipynb #c12
 def pattern_of(
     data: Dataset, subject: Any = None, predicate: Any = None, object: Any = None, new: bool = False
 ) -> Pattern:
@@ -118,7 +132,7 @@ def pattern_of(
         predicate = names.id_of("predicate", predicate_called(data, predicate))
     return Pattern(entity("subject", subject), predicate, entity("object", object), new)
 
-# %% ../../nbs/app/13_watch.ipynb #c12
+# %% ../../nbs/app/13_watch.ipynb #c13
 def _check_top(top: int | None) -> None:
     if top is not None and top < 1:
         raise InputError(f"top must be at least 1, not {top}.")
@@ -129,7 +143,7 @@ def window_of(facts: Facts, within: int | str, time: Any = None) -> Window:
     start = int(facts.time[-1]) + 1 if time is None else step_of(time, facts.clock)
     return Window(start, steps_in(within, facts.clock))
 
-# %% ../../nbs/app/13_watch.ipynb #c13
+# %% ../../nbs/app/13_watch.ipynb #c14
 @gpu_errors()
 def watch(
     model: "Model",
@@ -155,7 +169,7 @@ def watch(
     title = f"The chance of occurring at least once, {window.label(chances.data.facts.clock)}"
     return EventList(title, rated[:top], window, chances)
 
-# %% ../../nbs/app/13_watch.ipynb #c18
+# %% ../../nbs/app/13_watch.ipynb #c19
 @gpu_errors()
 def surprises(
     model: "Model", since: Any = None, *, subject: Any = None, top: int | None = 20

@@ -75,8 +75,8 @@ ol, ul { margin: 0; padding: 0; list-style: none; }
 .predicate { color: #1f5f8b; }
 .trend { grid-area: trend; width: 100%; height: 1.6rem; fill: #1f5f8b; }
 .trend .none { fill: #c9d0d8; }
-.tag { margin-right: .25rem; padding: 0 .4rem; border-radius: .25rem; font-size: .75rem; font-weight: 600;
-  white-space: nowrap; background: #fdebdd; color: #9a3412; }
+.tag { margin-right: .25rem; padding: 0 .4rem; border-radius: .25rem; font-size: .75rem;
+  font-weight: 600; white-space: nowrap; background: #fdebdd; color: #9a3412; }
 .tag.hit { background: #dcf3e3; color: #166534; }
 .tag.miss { background: #eceff3; color: #566070; }
 .why { margin-top: .15rem; }
