@@ -107,6 +107,7 @@ BUILT_IN = {
     "regcn": "ntkg.baselines.regcn",
     "tirgn": "ntkg.baselines.tirgn",
     "titer": "ntkg.baselines.titer",
+    "hytransformer": "ntkg.baselines.hytransformer",
 }
 _registered: dict[str, type[Forecaster]] = {}
 ModelClass = TypeVar("ModelClass", bound=type[Forecaster])

@@ -42,6 +42,7 @@ _LABELS = {
     "regcn": "RE-GCN",
     "tirgn": "TiRGN",
     "titer": "TITer",
+    "hytransformer": "Hy-Transformer",
 }
 
 
