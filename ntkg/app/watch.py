@@ -23,9 +23,10 @@ from ..data.facts import Facts
 from ..data.history import Edges
 from ..errors import InputError
 from ..events.chances import Chances, Rated, percent
+from ..events.samples import LONGEST_GAP
 from ..events.surprises import surprises_in
 from ..events.watch_lists import Pattern, watch_list
-from ..events.windows import Window, steps_in
+from ..events.windows import Window, first_unknown, steps_in
 from ..readers.times import step_of
 
 # %% ../../nbs/app/13_watch.ipynb #c05
@@ -84,7 +85,7 @@ class EventList:
         event = self.rated.events[np.array([row])].to_frame(data.facts.names).iloc[0]
         time = data.facts.clock.label(self.window.start)
         question = question_of(data.facts, event["predicate"], event["subject"], time=time)
-        forecast = forecast_of(self.chances.model, question, data, self.chances.history, top=1)
+        forecast = forecast_of(self.chances.model, question, data, self.chances.history)
         why = forecast.explain(event["object"])
         if any(piece.facts for piece in why.evidence):
             return why
@@ -167,6 +168,10 @@ def watch(
     window = window_of(chances.data.facts, within, time)
     rated = watch_list(chances, window, pattern_of(chances.data, subject, predicate, object, new))
     title = f"The chance of occurring at least once, {window.label(chances.data.facts.clock)}"
+    if (gap := window.start - first_unknown(chances.data.facts, window.start)) > LONGEST_GAP:
+        title += (
+            f". That is {gap:,} steps past the facts, and is rated as if it were {LONGEST_GAP}."
+        )
     return EventList(title, rated[:top], window, chances)
 
 # %% ../../nbs/app/13_watch.ipynb #c19

@@ -71,6 +71,6 @@ class Counting(nn.Module):
 def fit_counting(examples: Examples) -> Counting:
     """The baseline, fitted on `examples`."""
     counting = Counting()
-    weights = list(counting.parameters())
+    weights: list[Tensor] = list(counting.parameters())
     fit_hazard(lambda rows: counting(examples.features.take(rows)), weights, examples, 0.1, 200)
     return counting.requires_grad_(False)

@@ -111,7 +111,7 @@ _ENTRIES = """
 
 {% macro evidence(why, pieces) %}
 <ul class="why">
-{% for piece in why.strongest(pieces)[:pieces] %}
+{% for piece in why.strongest(pieces) if piece.facts %}
 <li>
 {% for fact in piece.facts %}
 <div><time>{{ fact.time }}</time> {{ fact.subject }} · {{ fact.predicate }} · {{ fact.object }}
@@ -140,6 +140,8 @@ _ENTRIES = """
 {% elif entry.happened is false %}<span class="tag miss">did not</span>{% endif %}
 <div class="quiet">
 {% if entry.new %}Never before.
+{% elif not entry.past|max %}Not in the last {{ entry.past|length }} windows;
+last at <time>{{ entry.last }}</time>.
 {% else %}In {{ entry.past|select|list|length }} of the {{ entry.past|length }} windows before;
 last at <time>{{ entry.last }}</time>.{% endif %}
 </div>
@@ -171,6 +173,10 @@ _PAGE = """<!doctype html>
 <p>Each figure is the chance that an event occurs at least once in this window. <i>Usual</i> is its
 chance by counting alone, and the bars are its earlier windows. The facts under an event are the
 model's evidence: they explain who, given that such a fact occurs.</p>
+{% if review %}
+<p>Of the last window's list, {{ review.entries|selectattr("happened")|list|length }} of
+{{ review.entries|length }} happened, where we expected {{ review.expected|round|int }}.</p>
+{% endif %}
 <nav><a href="#watch-list">Watch list</a> <a href="#new">New</a> <a href="#rising">Rising</a>
 <a href="#surprises">Surprises</a> <a href="#last-list">The last list</a></nav>
 </header>
@@ -182,7 +188,7 @@ model's evidence: they explain who, given that such a fact occurs.</p>
 <p>The likeliest events that have never occurred.</p>
 {{ entries(new) }}</section>
 <section id="rising"><h2>Rising</h2>
-<p>Events far above their usual chance, between two who have lately been busier together.</p>
+<p>Events that have lately been more frequent, and are far above their usual chance.</p>
 {{ entries(rising) }}</section>
 {% set too_short = "The data is too short to look back by a whole window." %}
 <section id="surprises"><h2>The last window's surprises</h2>
