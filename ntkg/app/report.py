@@ -19,7 +19,7 @@ from ..core.storage import check_writable, write_atomically
 from ..data.facts import Facts
 from ..errors import InputError
 from ..events.chances import Chances, Rated
-from ..events.events import Events, key_of
+from ..events.events import Events
 from ..events.surprises import surprises_in
 from ..events.watch_lists import Pattern, watch_list
 from ..events.windows import Window, first_unknown
@@ -34,10 +34,9 @@ def is_rising(chances: Chances, rated: Rated, window: Window) -> np.ndarray:
     """A mask of the events that are rising."""
     margin = np.maximum(0.25 * rated.usual, 0.05)
     now = first_unknown(chances.data.facts, window.start)
-    events = rated.events
-    rates = chances.counts.pair.rates(key_of(events.subject, events.object), now)
+    rates = chances.counts.rates(rated.events, now)["event"]
     busier = rates[:, 1] > 1.25 * rates[:, 3]  # at half-lives of 4 and of 64 steps
-    return ~rated.new & busier & (rated.probability >= rated.usual + margin)
+    return busier & (rated.probability >= rated.usual + margin)
 
 # %% ../../nbs/app/14_report.ipynb #c09
 def _record(facts: Facts, key: int, window: Window) -> dict[str, Any]:
