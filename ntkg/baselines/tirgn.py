@@ -28,6 +28,7 @@ class TiRGNSettings(EvolutionSettings):
 
     alpha: float = bounded(0.3, 0.001, 0.999)  # the global forecast's share
     angle: float = bounded(14.0, 0, 90)
+    joint_loss: bool = False  # whether to train the mixture, and not each forecast by itself
     epochs: int = 10
 
 # %% ../../nbs/baselines/07_tirgn.ipynb #c09
@@ -64,5 +65,7 @@ class TiRGN(Evolving):
         m = torch.as_tensor(vocabulary(queries, history).take(evolved.candidates, axis=1)).to(r)
         local = evolved.log_softmax(evolved.scores(self.local_decoder(*x)))[chosen]
         recalled = evolved.log_softmax(m * evolved.scores(self.global_decoder(*x)))[chosen]
+        if self.training and not self.settings.joint_loss:
+            return (local + recalled) / 2
         alpha = self.settings.alpha
         return torch.logaddexp(recalled + np.log(alpha), local + np.log(1 - alpha))
