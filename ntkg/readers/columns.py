@@ -8,15 +8,17 @@ __all__ = ['ALIASES', 'USERS_AND_ITEMS', 'PAIRS', 'SIDES', 'NONE', 'key_of', 'st
 
 # %% ../../nbs/readers/03_columns.ipynb #c03
 import re
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
 
 from ..data.facts import CORE_COLUMNS
 from ..errors import InputError, unknown
 from .options import Reading
 
 # %% ../../nbs/readers/03_columns.ipynb #c06
-def key_of(heading: object) -> str:
+@lru_cache(maxsize=4096, typed=True)
+def key_of(heading: Hashable) -> str:
     """`heading` in lower case, with single spaces."""
     return re.sub(r"[\s_-]+", " ", str(heading)).strip().casefold()
 

@@ -16,6 +16,7 @@ import numpy as np
 import pandas as pd
 from pandas.api.types import union_categoricals
 
+from ..data.facts import CORE_COLUMNS
 from ..errors import InputError
 from .columns import Layout, core_positions
 from .options import check_limit
@@ -32,7 +33,12 @@ def first_row(rows: Sequence[Sequence[str]], layout: Layout) -> tuple[tuple[int,
             at for at in filled if len(rows[at]) > 2 and not re.match(r"[#%](\s|$)", rows[at][0])
         ]
         return (len(facts),), min(facts or filled or [0])
-    merits = {at: (max(layout.score(rows[at]), 0), filled[at] > 2, -at) for at in filled}
+    merits = {}
+    for at, cells in filled.items():
+        parts = max(layout.score(rows[at]), 0) if cells > 1 else 0
+        merits[at] = parts, cells > 2, -at
+        if parts == len(CORE_COLUMNS):  # no later row can do better
+            break
     best = max(merits, key=merits.__getitem__, default=0)
     return (*merits[best], len(rows[best])) if merits else (), best
 
