@@ -26,7 +26,8 @@ def _contents(held: Facts, given: Facts, absent_roles: Collection[int]) -> np.nd
     """A number for each fact of `held` and then of `given`, shared by those equal but for time."""
     roles = held.pair_sets[..., 0]
     row, slot = np.nonzero((roles >= 0) & ~np.isin(roles, list(absent_roles)))
-    pair_sets = padded_pairs(row, *held.pair_sets[row, slot].T, len(roles))
+    role, entity = held.pair_sets[row, slot].T
+    pair_sets = padded_pairs(row, role, entity, len(roles))
     # With each fact at a step of its own, joining numbers the sets of pairs and moves no row.
     both = joined(
         replace(held, time=np.arange(len(held)), pair_sets=pair_sets),

@@ -161,6 +161,9 @@ def _one_time(value: object, clock: Clock) -> tuple[pd.Series, Parsed]:
 
 def step_of(value: object, clock: Clock) -> int:
     """The step that holds one time: an integer, a date, a datetime, or the text of one."""
+    if clock.unit == "D" and re.fullmatch(r"\d{4}-\d\d-\d\d", str(value)):
+        with suppress(ValueError):  # the usual case, which needs no column and no spelling
+            return int(clock.steps(np.array([str(value)], "datetime64[D]"))[0])
     cell, parsed = _one_time(value, clock)
     return int(_placed(cell, _local(parsed, clock.zones), clock)[0])
 
