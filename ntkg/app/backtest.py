@@ -16,7 +16,7 @@ from .devices import gpu_errors
 from .model import Model, check_measurable
 from .watch import chances_of
 from ..events.backtests import Scores, backtest_scores, windows_of_test
-from ..events.windows import Window, steps_in
+from ..events.windows import Span, Window, number_of, steps_in
 
 # %% ../../nbs/app/14_backtest.ipynb #c05
 if TYPE_CHECKING:
@@ -55,10 +55,11 @@ class Backtest:
     def summary(self) -> str:
         """What to expect of a watch list, in one sentence."""
         ours, counting = self.to_frame().itertuples()
+        first = min(100, max(len(each.hits) for each in self.model.outcomes))
         return (
-            f"Expect about {100 * ours.precision100:.0f} of a list's first 100 events to happen "
-            f"(by counting alone, {100 * counting.precision100:.0f}), and its chances to be off by "
-            f"{100 * ours.ece:.1f} percentage points on average."
+            f"Expect about {100 * ours.precision100:.0f} of a list's first {first} events to "
+            f"happen (by counting alone, {100 * counting.precision100:.0f}), and its chances to be "
+            f"off by {100 * ours.ece:.1f} percentage points on average."
         )
 
     def plot(self) -> "Picture":
@@ -74,7 +75,7 @@ class Backtest:
 
 # %% ../../nbs/app/14_backtest.ipynb #c08
 @gpu_errors()
-def backtest(model: Model, within: int | str = 1) -> Backtest:
+def backtest(model: Model, within: Span = 1) -> Backtest:
     """Score `watch` over the test split, in windows of a span such as "7D" or of some steps."""
     check_measurable(model.run)
     chances = chances_of(model)
@@ -83,5 +84,5 @@ def backtest(model: Model, within: int | str = 1) -> Backtest:
     windows = windows_of_test(chances.data, steps)
     shown = tqdm(windows, "windows", leave=False, delay=2, disable=None)  # in a terminal
     tested = Window(windows[0].start, steps * len(windows)).label(clock)
-    title = f"{len(windows):,} window(s) of {steps:,} step(s), {tested}"
+    title = f"{number_of(len(windows), 'window')} of {number_of(steps, 'step')}, {tested}"
     return Backtest(title, steps, len(windows), *backtest_scores(chances, shown))

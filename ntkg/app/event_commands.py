@@ -47,6 +47,7 @@ def watch(
     Example: ntkg watch icews.ntkg --within 30D --subject China --predicate Consult --object Japan
     """
     from ntkg.app import table_files, watch
+    from ntkg.events.windows import number_of
 
     if out:
         check_output("--out", out, model)
@@ -57,7 +58,7 @@ def watch(
     )
     if out:
         table_files.write_table(events.to_frame(), out)
-        echo(f"Wrote {len(events):,} events to {out}.", err=True)
+        echo(f"Wrote {number_of(len(events), 'event')} to {out}.", err=True)
     if as_json:
         echo(json.dumps(events.to_list(explain=not no_explain)))
     elif not out:

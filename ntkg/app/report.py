@@ -18,11 +18,12 @@ from .watch import EventList, chances_of, pattern_of, window_of
 from ..core.storage import check_writable, write_atomically
 from ..data.facts import Facts
 from ..errors import InputError
+from ..evaluation.horizon import end_of
 from ..events.chances import Chances, Rated
 from ..events.events import Events
 from ..events.surprises import surprises_in
 from ..events.watch_lists import Pattern, watch_list
-from ..events.windows import Window, first_unknown
+from ..events.windows import Span, Window
 from ..plots.report import Entry, Page, Review, html_of
 
 # %% ../../nbs/app/14_report.ipynb #c05
@@ -30,13 +31,21 @@ if TYPE_CHECKING:
     from ntkg.app.model import Model
 
 # %% ../../nbs/app/14_report.ipynb #c07
-def is_rising(chances: Chances, rated: Rated, window: Window) -> np.ndarray:
+def _times(facts: Facts, events: Events, window: Window) -> np.ndarray:
+    """How often each of `events` occurs in `window`."""
+    keys = np.sort(Events.of_facts(window.facts_in(facts)).keys)
+    return keys.searchsorted(events.keys, "right") - keys.searchsorted(events.keys)
+
+
+def is_rising(facts: Facts, rated: Rated, window: Window) -> np.ndarray:
     """A mask of the events that are rising."""
-    margin = np.maximum(0.25 * rated.usual, 0.05)
-    now = first_unknown(chances.data.facts, window.start)
-    rates = chances.counts.rates(rated.events, now)["event"]
-    busier = rates[:, 1] > 1.25 * rates[:, 3]  # at half-lives of 4 and of 64 steps
-    return busier & (rated.probability >= rated.usual + margin)
+    rising = rated.probability >= rated.usual + np.maximum(0.25 * rated.usual, 0.05)
+    for steps, least in [(3 * window.steps, 1), (30, 2)]:
+        stretch = min(steps, (window.start - int(facts.time[0])) // 3)
+        lately = _times(facts, rated.events, Window(window.start - stretch, stretch))
+        before = _times(facts, rated.events, Window(window.start - 2 * stretch, stretch))
+        rising &= (lately > before) & (lately >= least)
+    return rising
 
 # %% ../../nbs/app/14_report.ipynb #c09
 def _record(facts: Facts, key: int, window: Window) -> dict[str, Any]:
@@ -55,7 +64,7 @@ def _entries(chances: Chances, rated: Rated, window: Window) -> list[Entry]:
     facts = chances.counts.facts
     rows = (
         rated.to_frame(facts.names)
-        .assign(rising=is_rising(chances, rated, window))
+        .assign(rising=is_rising(facts, rated, window))
         .to_dict("records")
     )
     keys = rated.events.keys.tolist()
@@ -67,7 +76,11 @@ def _entries(chances: Chances, rated: Rated, window: Window) -> list[Entry]:
 def _explained(chances: Chances, rated: Rated, window: Window) -> list[Entry]:
     listed = EventList("", rated, window, chances)
     entries = _entries(chances, rated, window)
-    return [replace(entry, why=listed.explain(row)) for row, entry in enumerate(entries)]
+    for row, entry in enumerate(entries):
+        why = listed.explain(row)
+        cited = [piece for piece in why.evidence if piece.facts]  # a prior shows a reader nothing
+        entries[row] = replace(entry, why=replace(why, evidence=cited))
+    return entries
 
 # %% ../../nbs/app/14_report.ipynb #c10
 _LISTED = 20
@@ -94,8 +107,8 @@ def _review(chances: Chances, window: Window, pattern: Pattern, refit: bool) -> 
         ),
     )
 
-# %% ../../nbs/app/14_report.ipynb #c11
-def page_of(model: "Model", within: int | str = 1, subject: Any = None) -> Page:
+# %% ../../nbs/app/14_report.ipynb #c12
+def page_of(model: "Model", within: Span = 1, subject: Any = None) -> Page:
     """What a report of the window after the last fact shows."""
     chances = chances_of(model)
     data = chances.data
@@ -103,9 +116,12 @@ def page_of(model: "Model", within: int | str = 1, subject: Any = None) -> Page:
     window = window_of(facts, within)
     pattern = pattern_of(data, subject)
     rated = watch_list(chances, window, pattern)
-    rising = rated[is_rising(chances, rated, window)]
+    further = rated[_LISTED:]
+    rising = further[is_rising(facts, further, window)]
     about = data.name if pattern.subject is None else facts.names.entities[pattern.subject]
-    last_window = Window(window.start - window.steps, window.steps)
+    whole = end_of(facts).whole
+    thin = facts.time[facts.time > whole]
+    last_window = Window(whole + 1 - window.steps, window.steps)
     return Page(
         title=f"What to watch: {about.removesuffix(' + observed')}",
         window=window.label(facts.clock),
@@ -117,12 +133,13 @@ def page_of(model: "Model", within: int | str = 1, subject: Any = None) -> Page:
         new=_explained(chances, rated[rated.new][:_NOTED], window),
         rising=_explained(chances, rising.by(rising.probability - rising.usual)[:_NOTED], window),
         review=_review(chances, last_window, pattern, model.run["refit"]),
+        thin_from=str(facts.clock.label(thin[0])) if len(thin) else None,
     )
 
-# %% ../../nbs/app/14_report.ipynb #c12
+# %% ../../nbs/app/14_report.ipynb #c13
 @gpu_errors()
 def report(
-    model: "Model", out: str | PathLike[str], within: int | str = 1, *, subject: Any = None
+    model: "Model", out: str | PathLike[str], within: Span = 1, *, subject: Any = None
 ) -> None:
     """Write the report of the next window to the HTML file `out`; of one `subject`, if given."""
     path = Path(out).expanduser()

@@ -7,6 +7,7 @@ __all__ = ['EVIDENCE_IS', 'chances_of', 'EventList', 'pattern_of', 'window_of', 
 
 # %% ../../nbs/app/13_watch.ipynb #c03
 from dataclasses import dataclass, replace
+from numbers import Integral
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -26,7 +27,7 @@ from ..events.chances import Chances, Rated, percent
 from ..events.samples import LONGEST_GAP
 from ..events.surprises import surprises_in
 from ..events.watch_lists import Pattern, watch_list
-from ..events.windows import Window, first_unknown, steps_in
+from ..events.windows import Span, Window, first_unknown, number_of, steps_in
 from ..readers.times import step_of
 
 # %% ../../nbs/app/13_watch.ipynb #c05
@@ -79,10 +80,14 @@ class EventList:
     @gpu_errors()
     def explain(self, row: int = 0) -> DrawnExplanation:
         """The evidence for the object of a row of `to_frame`, given that such a fact occurs."""
+        if not isinstance(row, Integral):
+            raise InputError(f"Give the number of a row, counting from 0, not {row!r}.")
         if not -len(self) <= row < len(self):
-            raise InputError(f"The list has {len(self):,} event(s), so there is no row {row}.")
+            raise InputError(
+                f"The list has {number_of(len(self), 'event')}, so there is no row {row}."
+            )
         data = self.chances.data
-        event = self.rated.events[np.array([row])].to_frame(data.facts.names).iloc[0]
+        event = self.rated.events[np.array([row], int)].to_frame(data.facts.names).iloc[0]
         time = data.facts.clock.label(self.window.start)
         question = question_of(data.facts, event["predicate"], event["subject"], time=time)
         forecast = forecast_of(self.chances.model, question, data, self.chances.history)
@@ -139,16 +144,29 @@ def _check_top(top: int | None) -> None:
         raise InputError(f"top must be at least 1, not {top}.")
 
 
-def window_of(facts: Facts, within: int | str, time: Any = None) -> Window:
+def window_of(facts: Facts, within: Span, time: Any = None) -> Window:
     """The window from `time`, which by default is the step after the last fact."""
     start = int(facts.time[-1]) + 1 if time is None else step_of(time, facts.clock)
     return Window(start, steps_in(within, facts.clock))
 
-# %% ../../nbs/app/13_watch.ipynb #c14
+# %% ../../nbs/app/13_watch.ipynb #c15
+def _title(facts: Facts, window: Window, pattern: Pattern) -> str:
+    parts = [f"The chance of occurring at least once, {window.label(facts.clock)}"]
+    if (gap := window.start - first_unknown(facts, window.start)) > LONGEST_GAP:
+        parts.append(
+            f"That is {gap:,} steps past the facts, and is rated as if it were {LONGEST_GAP}"
+        )
+    for side in ("subject", "object"):
+        entity = getattr(pattern, side)
+        if entity is not None and entity not in getattr(facts, side):
+            parts.append(f"No fact has {facts.names.entities[entity]} as its {side}")
+    return ". ".join(parts)
+
+# %% ../../nbs/app/13_watch.ipynb #c16
 @gpu_errors()
 def watch(
     model: "Model",
-    within: int | str = 1,
+    within: Span = 1,
     *,
     subject: Any = None,
     predicate: Any = None,
@@ -166,15 +184,11 @@ def watch(
     _check_top(top)
     chances = chances_of(model)
     window = window_of(chances.data.facts, within, time)
-    rated = watch_list(chances, window, pattern_of(chances.data, subject, predicate, object, new))
-    title = f"The chance of occurring at least once, {window.label(chances.data.facts.clock)}"
-    if (gap := window.start - first_unknown(chances.data.facts, window.start)) > LONGEST_GAP:
-        title += (
-            f". That is {gap:,} steps past the facts, and is rated as if it were {LONGEST_GAP}."
-        )
-    return EventList(title, rated[:top], window, chances)
+    pattern = pattern_of(chances.data, subject, predicate, object, new)
+    rated = watch_list(chances, window, pattern)
+    return EventList(_title(chances.data.facts, window, pattern), rated[:top], window, chances)
 
-# %% ../../nbs/app/13_watch.ipynb #c19
+# %% ../../nbs/app/13_watch.ipynb #c21
 @gpu_errors()
 def surprises(
     model: "Model", since: Any = None, *, subject: Any = None, top: int | None = 20

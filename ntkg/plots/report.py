@@ -13,6 +13,7 @@ from jinja2 import Environment, StrictUndefined
 from ..core.explanations import Explanation
 from ..data.facts import aux_text
 from ..events.chances import percent
+from ..events.windows import number_of
 
 # %% ../../nbs/plots/05_report.ipynb #c04
 @dataclass(frozen=True)
@@ -55,6 +56,7 @@ class Page:
     new: list[Entry]
     rising: list[Entry]
     review: Review | None  # None if the data is too short to have a last window
+    thin_from: str | None = None  # the first of the last steps, if they hold far too few facts
 
 # %% ../../nbs/plots/05_report.ipynb #c07
 _STYLE = """
@@ -140,10 +142,10 @@ _ENTRIES = """
 {% elif entry.happened is false %}<span class="tag miss">did not</span>{% endif %}
 <div class="quiet">
 {% if entry.new %}Never before.
-{% elif not entry.past|max %}Not in the last {{ entry.past|length }} windows;
-last at <time>{{ entry.last }}</time>.
-{% else %}In {{ entry.past|select|list|length }} of the {{ entry.past|length }} windows before;
-last at <time>{{ entry.last }}</time>.{% endif %}
+{% elif not entry.past|max %}Not in the {{ entry.past|length|number_of("window") }} before;
+last seen <time>{{ entry.last }}</time>.
+{% else %}In {{ entry.past|select|list|length }} of the {{ entry.past|length|number_of("window") }}
+before; last seen <time>{{ entry.last }}</time>.{% endif %}
 </div>
 {% if entry.why %}{{ evidence(entry.why, 2 if entry.new else 1) }}{% endif %}
 </div>
@@ -173,9 +175,14 @@ _PAGE = """<!doctype html>
 <p>Each figure is the chance that an event occurs at least once in this window. <i>Usual</i> is its
 chance by counting alone, and the bars are its earlier windows. The facts under an event are the
 model's evidence: they explain who, given that such a fact occurs.</p>
+{% if thin_from %}
+<p><b>From <time>{{ thin_from }}</time> on, the data has far fewer facts than usual.</b> If some are
+still to come, these chances are too low. The last list is judged on the time before that.</p>
+{% endif %}
 {% if review %}
-<p>Of the last window's list, {{ review.entries|selectattr("happened")|list|length }} of
-{{ review.entries|length }} happened, where we expected {{ review.expected|round|int }}.</p>
+<p>Of the last list, for {{ review.window }},
+{{ review.entries|selectattr("happened")|list|length }} of {{ review.entries|length }} happened,
+where we expected {{ review.expected|round|int }}.</p>
 {% endif %}
 <nav><a href="#watch-list">Watch list</a> <a href="#new">New</a> <a href="#rising">Rising</a>
 <a href="#surprises">Surprises</a> <a href="#last-list">The last list</a></nav>
@@ -188,7 +195,7 @@ model's evidence: they explain who, given that such a fact occurs.</p>
 <p>The likeliest events that have never occurred.</p>
 {{ entries(new) }}</section>
 <section id="rising"><h2>Rising</h2>
-<p>Events that have lately been more frequent, and are far above their usual chance.</p>
+<p>Further events that have lately been more frequent, and are far above their usual chance.</p>
 {{ entries(rising) }}</section>
 {% set too_short = "The data is too short to look back by a whole window." %}
 <section id="surprises"><h2>The last window's surprises</h2>
@@ -216,5 +223,5 @@ to expect {{ review.expected|round|int }}. Counting alone would have had {{ revi
 def html_of(page: Page) -> str:
     """`page` as one HTML document."""
     jinja = Environment(autoescape=True, trim_blocks=True, undefined=StrictUndefined)
-    jinja.filters |= {"percent": percent, "aux_text": aux_text}
+    jinja.filters |= {"percent": percent, "aux_text": aux_text, "number_of": number_of}
     return jinja.from_string(_ENTRIES + _PAGE).render(vars(page), style=_STYLE).lstrip()
