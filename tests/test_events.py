@@ -58,6 +58,33 @@ def test_a_longer_window_never_lowers_a_chance(ports):
         assert (table[:, 0] > 0).all() and (table[:, 0] < table[:, 4]).all() and table.max() <= 1
 
 
+def test_a_long_window_does_not_make_a_doubtful_event_certain():
+    """Pairs meet once. Half of them go on to trade, now and then, and the others never do."""
+    rng = np.random.default_rng(0)
+    rows = []
+    for pair in range(1200):
+        met = pair // 3
+        trades = met + 1 + np.flatnonzero(rng.random(399 - met) < 0.1 * (rng.random() < 0.5))
+        rows.append((f"s{pair}", "meet", f"o{pair}", met))
+        rows += [(f"s{pair}", "trade", f"o{pair}", day) for day in trades]
+    model = fitted(pd.DataFrame(rows, columns=[*EVENT, "time"]))
+    (chance,) = chances(model, 365, subject="s1199", predicate="trade", object="o1199")
+    assert 0.4 < chance < 0.93  # the truth is a half, but the fit sees 90 steps at most
+
+
+def test_the_usual_chance_of_a_new_event_grows_with_the_window(ports):
+    event = {"subject": "Dubai", "predicate": "Pay", "object": "Venice"}
+    day, week = (ports.watch(steps, **event).to_frame().iloc[0] for steps in (1, 7))
+    assert day["new"] and week["usual"] > 2 * day["usual"]
+
+
+def test_an_event_of_a_predicate_that_just_arrived_gets_a_chance_like_countings(ports):
+    hug = pd.DataFrame([["Oslo", "Hug", "Riga", "2024-03-01"]], columns=[*EVENT, "time"])
+    first = ports.assuming(add=hug).watch("3D", predicate="Hug").to_frame().iloc[0]
+    assert first[EVENT].tolist() == ["Oslo", "Hug", "Riga"]
+    assert first["usual"] / 4 < first["probability"] < 4 * first["usual"]
+
+
 def test_an_event_has_the_same_chance_however_it_is_asked_for(ports, monkeypatch):
     monkeypatch.setattr("ntkg.events.answers.BUSIEST", 300)  # so that some queries aren't asked
     model = ntkg.Model(ports.forecaster, ports.data, ports.run)

@@ -18,7 +18,7 @@ from ..errors import InputError
 from .chances import Chances, Rated
 from .events import Events
 from .watch_lists import Pattern, watch_list
-from .windows import Window
+from .windows import Window, number_of
 
 # %% ../../nbs/events/13_backtests.ipynb #c05
 def windows_of_test(data: Dataset, steps: int) -> list[Window]:
@@ -26,7 +26,8 @@ def windows_of_test(data: Dataset, steps: int) -> list[Window]:
     length = max(0, int(data.facts.time[-1]) + 1 - data.test_from)
     if length < steps:
         raise InputError(
-            f"The test split is {length:,} step(s) long, so it holds no window of {steps:,}.\n"
+            f"The test split is {number_of(length, 'step')} long, "
+            f"so it holds no window of {steps:,}.\n"
             "Give a shorter --within, or fit with an earlier --test-from."
         )
     return [Window(data.test_from + steps * number, steps) for number in range(length // steps)]

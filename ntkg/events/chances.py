@@ -24,7 +24,7 @@ from .answers import Answers, Asker
 from .counts import Counts, fit_follow_ups
 from .events import Events
 from .features import Describer, Examples, examples_of
-from .hazards import chance_of, fit_hazard, log_hazard_of
+from .hazards import Law, chance_of, fit_hazard
 from .rates import Counting, Rates, fit_counting, fit_rates
 from .samples import samples_between
 from .windows import Window, first_unknown
@@ -35,36 +35,37 @@ class Blend(nn.Module):
 
     def __init__(self) -> None:
         super().__init__()
-        self.trust = nn.Parameter(torch.zeros(()))
+        self.trust = nn.Parameter(torch.zeros(2))  # for all events, and more for new ones
         self.level = nn.Parameter(torch.zeros(2))
 
-    @property
-    def share(self) -> Tensor:
-        """β: the model's share of the rate. It starts at a quarter."""
-        return torch.sigmoid(4 * self.trust - math.log(3))
+    def share(self, new: Tensor) -> Tensor:
+        """β: the model's share of each event's rate. It starts at a quarter."""
+        return torch.sigmoid(4 * (self.trust[0] + self.trust[1] * new) - math.log(3))
 
-    def forward(self, log_counted: Tensor, answered: Tensor) -> Tensor:
-        """The logarithm of the blended rate. `answered` is as `Answers.of` gives it."""
-        counted = log_counted.exp()
+    def forward(self, law: Law, answered: Tensor, new: Tensor) -> Law:
+        """`law`, with the blended rate. `answered` is as `Answers.of` gives it."""
+        counted = law.log_rate.exp()
+        share = self.share(new)
         modelled = torch.where(answered.isnan(), counted[:, None], answered).mean(dim=1)
-        mixed = (1 - self.share) * counted + self.share * modelled
+        mixed = (1 - share) * counted + share * modelled
         shift, slope = self.level
-        return mixed.log() + shift + slope * (log_counted.clamp(min=-10) + 4) / 4
+        level = shift + slope * (law.log_rate.clamp(min=-10) + 4) / 4
+        return law._replace(log_rate=mixed.log() + level)
 
 # %% ../../nbs/events/11_chances.ipynb #c07
 def fit_blend(rates: Rates, examples: Examples, answered: Tensor, unseen: bool) -> Blend:
     """The blend for `examples`. Its share is fitted only if they are `unseen` by the model."""
     blend = Blend()
-    log_counted, persistence = rates(examples.features)
-    exposures = examples.features.exposure
+    features = examples.features
+    law = rates(features)
 
     def log_hazard(rows: Tensor) -> Tensor:
-        log_rate = blend(log_counted[rows], answered[rows])
-        return log_hazard_of(log_rate, persistence[rows], exposures[rows])
+        blended = blend(law.take(rows), answered[rows], features.new[rows])
+        return blended.log_hazard(features.exposure[rows])
 
     if unseen:
         fit_hazard(log_hazard, [blend.trust, blend.level], examples, 0.05, 80)
-    counted = chance_of(log_hazard_of(log_counted, persistence, exposures))
+    counted = chance_of(law.log_hazard(features.exposure))
     as_counted = examples._replace(happened=torch.tensor(counted, dtype=torch.float32))
     fit_hazard(log_hazard, [blend.level], as_counted, 0.05, 80)
     return blend.requires_grad_(False)
@@ -98,7 +99,7 @@ def fit_chances(
 
     unseen = unseen_from < before
     since = max(halfway, unseen_from) if unseen else halfway
-    samples = samples_between(counts, since, before, 4, 600, rng)
+    samples = samples_between(counts, since, before, 4, 300, rng)
     answered = [
         Asker(model, history, counts, sample.now).about(sample.events).of(sample.events)
         for sample in samples
@@ -107,7 +108,7 @@ def fit_chances(
     return Fitted(describe, rates, fit_counting(examples), blend)
 
 # %% ../../nbs/events/11_chances.ipynb #c11
-REVISION = 1
+REVISION = 2
 
 # %% ../../nbs/events/11_chances.ipynb #c13
 @dataclass(frozen=True, eq=False)
@@ -169,9 +170,8 @@ class Chances:
     def _rate(self, events: Events, window: Window, answers: Answers, now: int) -> np.ndarray:
         describe, rates, counting, blend = self.fitted(window)
         features = describe(events, window, now)
-        log_counted, persistence = rates(features)
-        log_rate = blend(log_counted, answers.of(events))
-        probability = chance_of(log_hazard_of(log_rate, persistence, features.exposure))
+        law = blend(rates(features), answers.of(events), features.new)
+        probability = chance_of(law.log_hazard(features.exposure))
         return np.stack([probability, chance_of(counting(features)), features.new.numpy()])
 
     def of(self, events: Events, window: Window, answers: Answers | None = None) -> Rated:

@@ -83,6 +83,7 @@ class Counts:
     def rates(self, events: Events, now: int) -> dict[str, np.ndarray]:
         """The rates that bear on `events`, each `[events, half-lives]`."""
         subject, obj, forward = events.subject, events.object, 2 * events.predicate
+        by_predicate = self.predicate.rates(np.arange(len(self.facts.names.predicates)), now)
         return {
             "event": self.edge.rates(key_of(subject, obj, forward), now),
             "reverse": self.edge.rates(key_of(obj, subject, forward), now),
@@ -91,8 +92,8 @@ class Counts:
             "predicate_object": self.query.rates(key_of(obj, forward + 1), now),
             "subject": self.entity.rates(subject, now),
             "object": self.entity.rates(obj, now),
-            "predicate": self.predicate.rates(events.predicate, now),
-            "total": self.predicate.rates(self.predicate.seen(now), now).sum(0, keepdims=True),
+            "predicate": by_predicate[events.predicate],
+            "total": by_predicate.sum(0, keepdims=True),
         }
 
 # %% ../../nbs/events/04_counts.ipynb #c13

@@ -12,28 +12,38 @@ from torch import Tensor, nn
 
 from .counts import HALF_LIVES
 from .features import Examples, Features
-from .hazards import fit_hazard, log_hazard_of
+from .hazards import Law, fit_hazard
 
 # %% ../../nbs/events/09_rates.ipynb #c05
 class Rates(nn.Module):
-    """The network that turns an event's counts into its rate and its persistence."""
+    """The network that turns an event's counts into the law of its wait."""
 
     def __init__(self, inputs: Tensor, width: int = 32) -> None:
         super().__init__()
         self.centre = inputs.mean(dim=0)
         self.spread = 0.3 + inputs.std(dim=0, correction=0)
+        self.lowest, self.highest = inputs.aminmax(dim=0)
         start = np.random.default_rng(0).normal(0, 0.1, (inputs.shape[1], width))
         self.hidden = nn.Parameter(torch.tensor(start, dtype=torch.float32))
         self.hidden_bias = nn.Parameter(torch.zeros(width))
-        self.out = nn.Parameter(torch.zeros(width, 2))
-        self.out_bias = nn.Parameter(torch.zeros(2))
+        self.out = nn.Parameter(torch.zeros(width, 3))
+        self.out_bias = nn.Parameter(torch.zeros(3))
 
-    def forward(self, features: Features) -> tuple[Tensor, Tensor]:
-        """The logarithm of each event's rate, and its persistence."""
+    def familiarity(self, inputs: Tensor) -> Tensor:
+        """`[events, 1]`: 1 for `inputs` within the fitted range, and near 0 far outside it."""
+        outside = (inputs - inputs.clamp(self.lowest, self.highest)) / self.spread
+        return torch.exp(-outside.square().sum(dim=1, keepdim=True) / 2)
+
+    def forward(self, features: Features) -> Law:
         inputs = (features.inputs - self.centre) / self.spread
         hidden = nn.functional.silu(inputs @ self.hidden + self.hidden_bias)
-        correction, lasting = (hidden @ self.out + self.out_bias).T
-        return torch.log(features.guess + 1e-12) + correction, 1.5 * torch.sigmoid(lasting + 0.5)
+        outputs = self.familiarity(features.inputs) * (hidden @ self.out + self.out_bias)
+        correction, lasting, doubting = outputs.T
+        return Law(
+            log_rate=torch.log(features.guess + 1e-12) + correction,
+            persistence=1.5 * torch.sigmoid(lasting + 0.5),
+            doubt=torch.exp(3 * doubting - 1),
+        )
 
 # %% ../../nbs/events/09_rates.ipynb #c06
 def fit_rates(examples: Examples) -> Rates:
@@ -42,8 +52,7 @@ def fit_rates(examples: Examples) -> Rates:
 
     def log_hazard(rows: Tensor) -> Tensor:
         features = examples.features.take(rows)
-        log_rate, persistence = rates(features)
-        return log_hazard_of(log_rate, persistence, features.exposure)
+        return rates(features).log_hazard(features.exposure)
 
     fit_hazard(log_hazard, list(rates.parameters()), examples, 0.02, 400, penalty=5e-4)
     return rates.requires_grad_(False)
@@ -63,7 +72,7 @@ class Counting(nn.Module):
         weight, growth, fading = torch.einsum("ek,kph->peh", kind, self.mixture)
         shift, slope = (kind @ self.calibration).T
         terms = torch.log(features.plain_rates / len(HALF_LIVES) + 1e-10) + weight
-        terms = terms + growth.exp() * features.plain_exposure.log()[:, None]
+        terms = terms + (growth - slope[:, None]).exp() * features.plain_exposure.log()[:, None]
         terms = terms + fading * features.gap[:, None]
         return shift + slope.exp() * terms.logsumexp(dim=1)
 

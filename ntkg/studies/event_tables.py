@@ -20,7 +20,7 @@ from ..app.records import Record
 from ..errors import InputError
 from ..events.backtests import Scores
 from ..events.chances import REVISION
-from ..events.windows import steps_in
+from ..events.windows import number_of, steps_in
 from ..plots.pictures import ACCENT, FAINT, INK, Picture, label
 from .intervals import Estimate, resampled
 from .runs import side_record
@@ -120,7 +120,7 @@ def draw_backtests(records: list[Record], path: Path) -> Picture:
         reliability.set(xlabel="stated chance", xlim=(0, 1), ylim=(0, 1.03))
     for axes in grid.flat:
         axes.spines[["top", "right"]].set_visible(False)
-    picture.supylabel(f"share that happened within {steps} step(s)", fontsize="medium")
+    picture.supylabel(f"share that happened within {number_of(steps, 'step')}", fontsize="medium")
     for suffix in (".pdf", ".png"):
         picture.save(path.with_suffix(suffix))
     return picture
