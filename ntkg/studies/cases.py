@@ -14,6 +14,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from ..app.forecasts import best_answers
 from ..app.model import Model
 from ..app.records import Record
 from ..core.explanations import Explanation
@@ -82,7 +83,10 @@ def pick_cases(model: Model) -> dict[str, Case | None]:
         fact = facts.named(row)
         true = tested.true[tested.low[row] : tested.high[row]]
         asked: dict[str, Any] = asdict(fact) | {"object": None}
-        why = model.predict(**asked, top=1).explain()
+        forecast = model.predict(**asked, top=1)
+        # The model's own first choice, even where `predict` would not list it.
+        (best,) = best_answers(forecast.scores, facts.names, top=1)
+        why = forecast.explain(facts.names.entities[best])
         path = why.evidence[0].facts if why.evidence else ()
         return Case(
             fact, why.entity, why.probability, path, why.entity not in facts.names.entities[true]
